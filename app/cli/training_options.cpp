@@ -40,7 +40,8 @@ class RecipeOptions {
     })->type_name(choices<Choice>());
   }
 
-  void flag(const char* name, bool Recipe::* member, bool value, const char* help) {
+  template <typename Flag>
+  void flag(const char* name, Flag Recipe::* member, bool value, const char* help) {
     const auto change = [member, value](Recipe& recipe) { recipe.*member = value; };
     command_.add_flag_callback(name, [&changes = changes_, change] { changes.emplace_back(change); }, help);
   }
@@ -127,7 +128,10 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
   options.value("--lr-switch", &Recipe::lr_switch, "The share of the run after which cosine-linear is linear [0.75]");
   options.value("--warmup-steps", &Recipe::warmup_steps, "Steps over which the rate rises first [0]");
   options.value("--clip-norm", &Recipe::clip_norm, "Largest norm of the whole gradient");
-  options.choice("--loss", &Recipe::loss, "[cross-entropy]");
+  options.choice("--loss", &Recipe::loss, "What is minimised; auto follows the model and the targets [auto]");
+  options.value("--output", &Recipe::output, "The model's output that the loss reads")->type_name("NAME|INDEX");
+  options.value("--class-axis", &Recipe::class_axis, "The axis of that output that holds the classes");
+  options.value("--ignore-index", &Recipe::ignore_index, "The target that the loss skips [-100]");
   options.value("--label-smoothing", &Recipe::label_smoothing, "Of the cross-entropy in training [0]");
   options.value("--seed", &Recipe::seed, "For zoo weights, shuffling, augmentation and dropout [0]");
   options.value("--weights", &Recipe::weights, "Start from this .safetensors file");
@@ -136,6 +140,8 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
       ->allow_extra_args(false);
   options.flag("--no-shuffle", &Recipe::shuffle, false, "Take the samples in order");
   options.flag("--no-augment", &Recipe::augment, false, "Neither crop nor flip images");
+  options.flag("--flip", &Recipe::flip, true, "Mirror half of the training images [for CIFAR alone]");
+  options.flag("--no-flip", &Recipe::flip, false, "Mirror none");
   options.flag("--no-eval", &Recipe::evaluate, false, "Skip the test data");
   options.flag("--cuda-graphs", &Recipe::cuda_graphs, true, "On GPUs, replay each pass as a CUDA graph");
   options.flag("--no-cuda-graphs", &Recipe::cuda_graphs, false, "Do not, whatever a saved plan says");

@@ -29,6 +29,8 @@ DataRequest data_request_of(const Recipe& recipe) {
           .image_size = recipe.image_size,
           .test_share = recipe.test_share,
           .sequence_length = recipe.sequence_length,
+          .flip = recipe.flip,
+          .ignore_index = recipe.ignore_index,
           .seed = recipe.seed};
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/data/target_values.h"
 #include "core/graph/tensor_type.h"
 
 namespace stagecraft {
@@ -32,12 +33,14 @@ struct Field {
 struct DataSpec {
   std::vector<Field> inputs;
   std::optional<Field> targets;
-  std::int64_t classes = 0;        ///< for integer targets, the largest of either split plus one; else 0
-  std::int64_t lowest_target = 0;  ///< for integer targets, the smallest other than -100, if that is below 0
+  std::int64_t classes = 0;  ///< for targets that are whole numbers, the largest of either split plus one; else 0
+  TargetValues target_values;
   std::int64_t train_samples = 0;
   std::int64_t test_samples = 0;
   std::int64_t vocabulary = 0;           ///< for tokens, the largest input of either split plus one; else 0
   std::vector<std::string> class_names;  ///< empty if the data does not say
+  bool bytes_as_tokens = false;          ///< the data is a text
+  bool next_token = false;               ///< each target is the token after its input
   bool may_skip = false;                 ///< a sample may turn out to be unreadable
   std::vector<std::string> notes;        ///< what the user should know of how the data is read
 
@@ -83,6 +86,8 @@ struct DataRequest {
   std::optional<int> image_size;
   std::optional<double> test_share;
   std::optional<int> sequence_length;
+  std::optional<bool> flip;
+  std::int64_t ignore_index = -100;
   std::uint64_t seed = 0;  ///< chooses the test samples of data that comes without a split
 };
 

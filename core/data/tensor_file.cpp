@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
@@ -13,48 +12,11 @@
 namespace stagecraft {
 namespace {
 
-constexpr std::int64_t kIgnoredTarget = -100;
-constexpr std::int64_t kTargetsPerRead = 1 << 16;
 constexpr std::size_t kNamesInMessage = 12;
 constexpr std::int64_t kMaxSampleBytes = std::int64_t{4} << 30;
 
 std::string describe(const TensorType& type) {
   return fmt::format("{} {}", name_of(type.dtype), format_shape(type.shape));
-}
-
-/// Of a tensor's integers and 0, without the target that is ignored.
-struct Range {
-  std::int64_t lowest = 0;
-  std::int64_t end = 0;  ///< the largest plus one
-};
-
-template <typename Integer>
-Range range_as(const StoredTensor& tensor) {
-  constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max() - 1;
-  const std::int64_t count = tensor.type.elements();
-  Range range;
-  std::vector<Integer> values;
-  for (std::int64_t done = 0; done < count; done += kTargetsPerRead) {
-    values.resize(std::min(kTargetsPerRead, count - done));
-    tensor.bytes.read(done * std::int64_t{sizeof(Integer)}, std::as_writable_bytes(std::span(values)));
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 target is a number, and its sign counts
-    for (const std::int64_t value : values) {
-      range.end = std::max(range.end, std::min(value, kLargest) + 1);
-      if (value != kIgnoredTarget) range.lowest = std::min(range.lowest, value);
-    }
-  }
-  return range;
-}
-
-Range range_of(const StoredTensor& tensor) {
-  switch (tensor.type.dtype) {
-    case DType::uint8: return range_as<std::uint8_t>(tensor);
-    case DType::int8: return range_as<std::int8_t>(tensor);
-    case DType::int16: return range_as<std::int16_t>(tensor);
-    case DType::int32: return range_as<std::int32_t>(tensor);
-    case DType::int64: return range_as<std::int64_t>(tensor);
-    default: return {};
-  }
 }
 
 class TensorFile final : public Dataset {
@@ -70,10 +32,10 @@ class TensorFile final : public Dataset {
     if (spec_.targets) fields.push_back(*spec_.targets);
     spec_.train_samples = count_samples(fields, Split::train);
     if (spec_.train_samples == 0) reject("{}: has no training samples. Save it with one or more.", path_);
-    if (spec_.targets) scan_targets("targets");
+    if (spec_.targets) scan_targets("targets", request);
     if (has_test || (spec_.targets && has("test_targets"))) {
       spec_.test_samples = count_samples(fields, Split::test);
-      if (spec_.targets) scan_targets("test_targets");
+      if (spec_.targets) scan_targets("test_targets", request);
     }
     if (request.wants_tokens) scan_tokens();
     if (!request.mean.empty() || !request.deviation.empty() || request.image_size || request.sequence_length) {
@@ -169,17 +131,19 @@ class TensorFile final : public Dataset {
     return samples;
   }
 
-  void scan_targets(const std::string& name) {
-    const Range range = range_of(tensor_of(name));
-    spec_.classes = std::max(spec_.classes, range.end);
-    spec_.lowest_target = std::min(spec_.lowest_target, range.lowest);
+  void scan_targets(const std::string& name, const DataRequest& request) {
+    spec_.target_values.scan(tensor_of(name).type, tensor_of(name).bytes, request.ignore_index);
+    spec_.classes = spec_.target_values.classes();
   }
 
   void scan_tokens() {
+    TargetValues tokens;
     for (const Split split : {Split::train, Split::test}) {
       if (spec_.samples(split) == 0) continue;
-      spec_.vocabulary = std::max(spec_.vocabulary, range_of(tensor_of(tensor_name(spec_.inputs[0], split))).end);
+      const StoredTensor& tensor = tensor_of(tensor_name(spec_.inputs[0], split));
+      tokens.scan(tensor.type, tensor.bytes, std::nullopt);
     }
+    spec_.vocabulary = tokens.classes();
   }
 
   HostTensor gather(const Field& field, Split split, std::span<const std::int64_t> indices) const {

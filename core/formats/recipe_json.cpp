@@ -40,6 +40,10 @@ OrderedJson recipe_json(const Recipe& recipe, const fs::path& folder) {
   put(json, "image_size", recipe.image_size);
   put(json, "test_share", recipe.test_share);
   put(json, "sequence_length", recipe.sequence_length);
+  put(json, "flip", recipe.flip);
+  put_unusual("output", &Recipe::output);
+  put(json, "class_axis", recipe.class_axis);
+  put_unusual("ignore_index", &Recipe::ignore_index);
   return json;
 }
 
@@ -49,7 +53,8 @@ Recipe read_recipe(const Members& members, const fs::path& folder) {
                       "loss",      "seed",         "weights",     "freeze",           "shuffle",
                       "augment",   "evaluate",     "nesterov",    "label_smoothing",  "final_lr",
                       "lr_switch", "cuda_graphs",  "kernels",     "checkpoint_every", "mean",
-                      "std",       "image_size",   "test_share",  "sequence_length"});
+                      "std",       "image_size",   "test_share",  "sequence_length",  "flip",
+                      "output",    "class_axis",   "ignore_index"});
   Recipe recipe;
   members.read("data", recipe.data);
   members.read("steps", recipe.steps);
@@ -80,6 +85,10 @@ Recipe read_recipe(const Members& members, const fs::path& folder) {
   members.read("image_size", recipe.image_size);
   members.read("test_share", recipe.test_share);
   members.read("sequence_length", recipe.sequence_length);
+  members.read("flip", recipe.flip);
+  members.read("output", recipe.output);
+  members.read("class_axis", recipe.class_axis);
+  members.read("ignore_index", recipe.ignore_index);
   recipe.data = usable_path(recipe.data, folder, PathKind::data);
   recipe.weights = usable_path(recipe.weights, folder);
   return recipe;

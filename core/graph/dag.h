@@ -48,7 +48,11 @@ struct Dag {
   std::vector<DagNode> nodes;
   std::vector<DagTensor> tensors;
   std::vector<DagState> state;
+  // What makes the result depend on how a batch is split into micro-batches.
   bool batch_norm = false;  ///< some node normalises over the micro-batch
+  bool random = false;      ///< some node draws random numbers, as dropout does
+  /// The first node, other than a BatchNorm, in which samples meet, as under in-batch negatives; empty if none does.
+  std::string coupling;
 };
 
 /// Each node's distinct neighbours, ascending.

@@ -19,7 +19,9 @@ constexpr auto words_for(Optimizer) { return std::to_array<std::string_view>({"s
 constexpr auto words_for(RateSchedule) {
   return std::to_array<std::string_view>({"constant", "cosine", "linear", "cosine-linear"});
 }
-constexpr auto words_for(Loss) { return std::to_array<std::string_view>({"cross-entropy", "mse", "model"}); }
+constexpr auto words_for(Loss) {
+  return std::to_array<std::string_view>({"auto", "cross-entropy", "bce", "mse", "model"});
+}
 
 template <typename Choice>
 std::string_view word_of(Choice choice) {

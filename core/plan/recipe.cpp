@@ -76,7 +76,7 @@ void check_recipe(const Recipe& recipe) {
   if (recipe.nesterov && (recipe.optimizer != Optimizer::sgd || recipe.momentum == 0))
     reject("--nesterov needs --optimizer sgd with a --momentum above 0. Give those, or leave it out.");
   within("--label-smoothing", recipe.label_smoothing, 0, 1);
-  if (recipe.label_smoothing > 0 && recipe.loss != Loss::cross_entropy)
+  if (recipe.label_smoothing > 0 && recipe.loss != Loss::cross_entropy && recipe.loss != Loss::automatic)
     reject("--label-smoothing applies only to --loss cross-entropy. Leave one of them out.");
   at_least("--final-lr", recipe.final_lr, 0);
   within("--lr-switch", recipe.lr_switch, 0, 1);

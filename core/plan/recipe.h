@@ -9,7 +9,16 @@ namespace stagecraft {
 
 enum class Optimizer { sgd, adamw };
 enum class RateSchedule { constant, cosine, linear, cosine_linear };
-enum class Loss { cross_entropy, mse, model };
+enum class Loss {
+  automatic,  ///< follows from the model and the targets
+  cross_entropy,
+  binary_cross_entropy,
+  mse,
+  model,
+};
+
+/// The target that PyTorch's losses skip by default.
+inline constexpr std::int64_t kIgnoredTarget = -100;
 
 /// The training settings. Each means what it means in PyTorch.
 struct Recipe {
@@ -23,7 +32,7 @@ struct Recipe {
   RateSchedule lr_schedule = RateSchedule::constant;
   std::int64_t warmup_steps = 0;
   std::optional<double> clip_norm;
-  Loss loss = Loss::cross_entropy;
+  Loss loss = Loss::automatic;
   std::uint64_t seed = 0;
   std::string weights;              ///< a .safetensors file to start from
   std::vector<std::string> freeze;  ///< globs over parameter names
@@ -36,12 +45,18 @@ struct Recipe {
   double lr_switch = 0.75;                       ///< the share of the run after which `cosine_linear` falls linearly
   std::optional<std::int64_t> checkpoint_every;  ///< steps
 
+  // What the loss reads. What is left open must follow from the model and the data.
+  std::string output;  ///< a name, or an index from 0
+  std::optional<int> class_axis;
+  std::int64_t ignore_index = kIgnoredTarget;
+
   // How the data is prepared. What is left open follows from the data and the model.
   std::vector<double> mean;  ///< per channel, of pixels from 0 to 1; the next likewise
   std::vector<double> deviation;
   std::optional<int> image_size;
   std::optional<double> test_share;  ///< of data that comes without a split
   std::optional<int> sequence_length;
+  std::optional<bool> flip;  ///< whether augmentation mirrors images
 
   // How it is computed, which changes the results only by rounding.
   bool kernels = true;  ///< whether the project's own may stand in for LibTorch's

@@ -52,8 +52,9 @@ void check_targets(const Model& model, const DataSpec& spec, const std::string& 
   batch.insert(batch.begin(), output.type.shape[0]);
   const int axis = class_axis(output.type.shape, batch, output.dynamic);
   if (axis < 0) misfit("Give one class index for each row of logits.");
-  if (spec.lowest_target < 0)
-    reject("--data {}: has the target {}. Classes count from 0, and -100 skips one.", source, spec.lowest_target);
+  if (spec.target_values.lowest < 0)
+    reject("--data {}: has the target {}. Classes count from 0, and -100 skips one.", source,
+           spec.target_values.lowest);
   if (!output.dynamic[axis] && spec.classes > output.type.shape[axis]) {
     reject(
         "--data {}: does not fit the model: it has {} classes, but the model has {}. Give other data, or export the "
@@ -72,7 +73,8 @@ ImageTask image_task_of(const DataSpec& spec, const std::string& source) {
         "height x width. Give other data, a language model, or a .pt2 model.",
         source, describe(image));
   }
-  const std::int64_t outputs = spec.classes > 0 || !spec.targets ? spec.classes : spec.targets->type.elements();
+  const std::int64_t outputs =
+      !spec.targets || !is_differentiable(spec.targets->type.dtype) ? spec.classes : spec.targets->type.elements();
   if (outputs > kMaxClasses)
     reject("--data {}: has {} classes, over the limit of {}. Number them from 0.", source, outputs, kMaxClasses);
   return {image.shape[0], image.shape[1], image.shape[2], std::max<std::int64_t>(outputs, 1)};

@@ -11,6 +11,7 @@
 #include "core/train/data_fit.h"
 #include "core/train/execute/profiler.h"
 #include "core/train/random_data.h"
+#include "core/train/start_weights.h"
 #include "core/zoo/zoo.h"
 
 namespace stagecraft {
@@ -45,7 +46,7 @@ void adopt_input_types(Model& model, const DataSpec& spec) {
 
 Job open_job(const std::string& source, const Recipe& recipe, Purpose purpose) {
   check_recipe(recipe);
-  Job job;
+  Job job{.recipe = recipe};
   const bool from_zoo = is_zoo_name(source) && !is_file(source);
   const bool tokens = from_zoo && takes_tokens(source), default_data = recipe.data == Recipe{}.data;
   const std::string data = tokens && default_data ? "tokens" : recipe.data;

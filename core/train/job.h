@@ -12,6 +12,7 @@ namespace stagecraft {
 struct Job {
   std::shared_ptr<const Model> model;
   std::shared_ptr<const Dataset> data;  ///< null only if it was not needed
+  Recipe recipe;                        ///< with the loss settled
 };
 
 enum class Purpose {

@@ -2,6 +2,7 @@
 
 #include "core/formats/profile_file.h"
 #include "core/plan/choices.h"
+#include "core/train/start_weights.h"
 
 namespace stagecraft {
 

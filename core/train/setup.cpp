@@ -63,6 +63,7 @@ Setup set_up(PlanFile request, Purpose purpose, const std::shared_ptr<Cluster>& 
   if (backend == "cpu" && setup.request.recipe.cuda_graphs)
     setup.notes.emplace_back("--cuda-graphs is for GPUs, and has no effect on the CPU.");
   setup.job = open_job(setup.request.model, setup.request.recipe, purpose);
+  setup.request.recipe = setup.job.recipe;
   std::ranges::copy(setup.job.model->graph.notes, std::back_inserter(setup.notes));
   // One GPU is enough to plan for many.
   if (backend == "cuda" && purpose == Purpose::plan) devices = std::min(devices, available);

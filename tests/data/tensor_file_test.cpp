@@ -51,7 +51,7 @@ TEST_F(TensorFile, GathersSamplesOfEitherSplitUnchanged) {
   EXPECT_EQ(data->spec().train_samples, 3);
   EXPECT_EQ(data->spec().test_samples, 1);
   EXPECT_EQ(data->spec().classes, 7);
-  EXPECT_EQ(data->spec().lowest_target, 0);
+  EXPECT_EQ(data->spec().target_values.lowest, 0);
 
   const Batch batch = data->load(Split::train, Integers{2, 0}, 123);
   EXPECT_EQ(batch.inputs[0].type.shape, (Shape{2, 2}));
@@ -62,7 +62,7 @@ TEST_F(TensorFile, GathersSamplesOfEitherSplitUnchanged) {
 }
 
 TEST_F(TensorFile, FindsTheRangeOfIntegerTargetsOnly) {
-  EXPECT_EQ(open({{"inputs", {2}}, {"targets", {2}, {-3, -100}}})->spec().lowest_target, -3);
+  EXPECT_EQ(open({{"inputs", {2}}, {"targets", {2}, {-3, -100}}})->spec().target_values.lowest, -3);
   EXPECT_EQ(open({{"inputs", {2}}, {"targets", {2, 50'000}}})->spec().classes, 100'000);
   EXPECT_EQ(open({{"inputs", {2}}, {"targets", {2}, {0xc803}, DType::uint8}})->spec().classes, 201);
   EXPECT_EQ(open({{"inputs", {2}}, {"targets", {2}, {}, DType::float64}})->spec().classes, 0);

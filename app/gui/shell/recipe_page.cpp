@@ -165,7 +165,8 @@ QWidget* RecipePage::make_run_card() {
                  tr("from the epochs"));
   form->follow([epochs](const Recipe& it) { epochs->setEnabled(!it.steps); });
   form->add_choice("loss_function", tr("Loss"), &Recipe::loss,
-                   {tr("Cross-entropy"), tr("Mean squared error"), tr("The model's own")});
+                   {tr("Automatic"), tr("Cross-entropy"), tr("Binary cross-entropy"), tr("Mean squared error"),
+                    tr("The model's own")});
   form->show_when(form->add_text("label_smoothing", tr("Label smoothing"), &Recipe::label_smoothing, {}),
                   [](const Recipe& it) { return it.loss == Loss::cross_entropy || it.label_smoothing > 0; });
   form->add_text("seed", tr("Seed"), &Recipe::seed, tr("For zoo weights, shuffling, augmentation and dropout"));

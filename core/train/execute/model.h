@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 
-#include "core/formats/safetensors.h"
 #include "core/graph/nodes.h"
 #include "core/graph/operators.h"
 #include "core/plan/recipe.h"
@@ -13,6 +12,7 @@
 namespace stagecraft {
 
 class KernelChoices;
+class StateDict;
 
 /// A model, ready to profile and train under one recipe.
 struct Model {
@@ -21,13 +21,13 @@ struct Model {
   Nodes nodes;
   Loss loss = Loss::cross_entropy;
   std::uint64_t seed = 0;
-  std::optional<SafetensorsFile> weights;  ///< replace the graph's own
-  std::vector<TensorType> input_types;     ///< as the data has them, with the example's batch size
-  int fixed_samples = 0;                   ///< see Profile
-  bool channels_last = true;               ///< whether images and their weights may have that layout
-  std::vector<std::string> left_out;       ///< tensors of a head that `weights` lacks, or has in another size
-  std::map<ValueId, double> masks;         ///< values that stand for a dropout, and what turns each off
-  std::shared_ptr<KernelChoices> kernels;  ///< null if only the library's may run
+  std::shared_ptr<const StateDict> weights;  ///< replace the graph's own
+  std::vector<TensorType> input_types;       ///< as the data has them, with the example's batch size
+  int fixed_samples = 0;                     ///< see Profile
+  bool channels_last = true;                 ///< whether images and their weights may have that layout
+  std::vector<std::string> left_out;         ///< tensors of a head that `weights` lacks, or has in another size
+  std::map<ValueId, double> masks;           ///< values that stand for a dropout, and what turns each off
+  std::shared_ptr<KernelChoices> kernels;    ///< null if only the library's may run
 };
 
 /// The tensors that training keeps for an entry of the model's state.

@@ -4,6 +4,7 @@
 #include <ATen/ops/empty.h>
 
 #include "core/base/hash.h"
+#include "core/formats/state_dict.h"
 #include "core/train/execute/tensors.h"
 
 namespace stagecraft {
