@@ -90,6 +90,9 @@ std::vector<int> read_readers(const Members& members, int first, int nodes) {
 Dag read_dag(const Members& members) {
   Dag dag;
   members.read("batch_norm", dag.batch_norm);
+  members.read("random", dag.random);
+  members.read("coupling", dag.coupling);
+  members.read("unknown_costs", dag.unknown_costs);
   const Json* listed = members.find("nodes");
   const int nodes = listed != nullptr ? count_of(*listed) : 0;
   if (nodes < 1 || nodes > kMaxNodes)
@@ -219,6 +222,9 @@ std::string format_profile(const Profile& profile) {
   json["model"] = profile.model;
   json["fixed_samples"] = profile.fixed_samples;
   json["batch_norm"] = profile.dag.batch_norm;
+  json["random"] = profile.dag.random;
+  json["coupling"] = profile.dag.coupling;
+  json["unknown_costs"] = profile.dag.unknown_costs;
   json["load_seconds"] = profile.load_seconds;
   json["sample_bytes"] = profile.sample_bytes;
   const Machine& machine = profile.machine;

@@ -8,6 +8,12 @@ bool is_within(const std::string& module, const std::string& path) {
   return module.starts_with(path) && (module.size() == path.size() || module[path.size()] == '.');
 }
 
+std::int64_t kept_bytes(const DagState& state) {
+  // A profile need not give the elements.
+  const std::int64_t width = state.trained && state.elements > 0 ? state.bytes / state.elements : 0;
+  return width == 2 || width == 8 ? state.elements * std::int64_t{sizeof(float)} : state.bytes;
+}
+
 Adjacency adjacency_of(const Dag& dag) {
   Adjacency adjacency;
   adjacency.predecessors.resize(dag.nodes.size());

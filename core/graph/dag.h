@@ -53,6 +53,9 @@ struct Dag {
   bool random = false;      ///< some node draws random numbers, as dropout does
   /// The first node, other than a BatchNorm, in which samples meet, as under in-batch negatives; empty if none does.
   std::string coupling;
+
+  /// Operators for which `flops` is only a guess, of one operation for each element that they make. Sorted.
+  std::vector<std::string> unknown_costs;
 };
 
 /// Each node's distinct neighbours, ascending.
@@ -63,6 +66,10 @@ struct Adjacency {
 
 /// Whether `module` is the one at `path`, or lies in it.
 bool is_within(const std::string& module, const std::string& path);
+
+/// Training keeps a parameter, its gradient and each slot of the optimizer as float32, whatever the model's type. These
+/// are the bytes of one of them, or of a tensor that is not trained.
+std::int64_t kept_bytes(const DagState& state);
 
 Adjacency adjacency_of(const Dag& dag);
 int edge_count(const Dag& dag);
