@@ -36,17 +36,6 @@ int usual_threads() {
   return std::min(CPU_COUNT(&cores) / 2, kMaxThreads);
 }
 
-void check_batch_bytes(const DataSpec& spec, const LoaderOptions& options) {
-  const auto samples = static_cast<double>(std::min<std::int64_t>(options.batch, spec.samples(options.split)));
-  double bytes = 0;
-  for (const Field& input : spec.inputs)
-    bytes += static_cast<double>(input.type.bytes()) * (input.shared ? 1 : samples);
-  if (bytes > kMaxBatchBytes) {
-    reject("A batch of {} samples has {}, over the limit of {}. Lower --batch.", samples, format_bytes(bytes),
-           format_bytes(kMaxBatchBytes));
-  }
-}
-
 std::int64_t count_steps(const DataSpec& spec, const LoaderOptions& options) {
   check_batch_bytes(spec, options);
   const std::int64_t samples = spec.samples(options.split);
@@ -66,6 +55,17 @@ void append(HostTensor& whole, const HostTensor& piece, const Field& field, std:
 }
 
 }  // namespace
+
+void check_batch_bytes(const DataSpec& spec, const LoaderOptions& options) {
+  const auto samples = static_cast<double>(std::min<std::int64_t>(options.batch, spec.samples(options.split)));
+  double bytes = 0;
+  for (const Field& input : spec.inputs)
+    bytes += static_cast<double>(input.type.bytes()) * (input.shared ? 1 : samples);
+  if (bytes > kMaxBatchBytes) {
+    reject("A batch of {} samples has {}, over the limit of {}. Lower --batch.", samples, format_bytes(bytes),
+           format_bytes(kMaxBatchBytes));
+  }
+}
 
 struct Loader::Worker {
   Worker(std::shared_ptr<const Dataset> source, const LoaderOptions& options)

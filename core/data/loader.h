@@ -19,6 +19,9 @@ struct LoaderOptions {
   std::optional<int> threads;  ///< half the cores, up to 16, unless given
 };
 
+/// Throws InputError if a batch would be over the limit.
+void check_batch_bytes(const DataSpec& spec, const LoaderOptions& options);
+
 /// Loads batches ahead on threads of its own, epoch after epoch. A batch depends only on the options and its step, so
 /// every process of a run sees the same samples.
 class Loader {
