@@ -48,7 +48,7 @@ void add_plan_options(CLI::App& command, Arguments& arguments) {
   text("--precision", choices<Precision>(), "bf16 keeps float32 master weights; tf32 is for GPUs [fp32]",
        [&](const std::string& word) { options.precision = choice_of<Precision>(word, "--precision"); });
   text("--bandwidth", "BYTES_PER_S", "Per link, such as 10GB",
-       [&](const std::string& it) { options.bandwidth = parse_bytes(it, "--bandwidth"); });
+       [&](const std::string& it) { options.bandwidth = parse_rate(it, "--bandwidth"); });
   text("--memory", "BYTES", "Per device, such as 16GiB",
        [&](const std::string& it) { options.memory = parse_bytes(it, "--memory"); });
   command

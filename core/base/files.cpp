@@ -38,22 +38,31 @@ std::string read_file(const fs::path& path) {
   return {std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>()};
 }
 
+fs::path through_links(fs::path path) {
+  constexpr int kMostLinks = 40;  // as Linux
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links)
+    path = path.parent_path() / fs::read_symlink(path, error);
+  return path;
+}
+
 void write_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
   const auto fail = [&](const std::string& cause) {
     reject("{}: cannot be written: {}. Choose another place.", path.string(), cause);
   };
   std::error_code error;
-  if (const auto status = fs::status(path, error); fs::exists(status) && !fs::is_regular_file(status)) {
-    fail("it is not a regular file");
-  }
-  const fs::path draft = fmt::format("{}.{}.part", path.string(), gettid());
+  const fs::path target = through_links(path);
+  const auto old = fs::symlink_status(target, error);
+  if (fs::exists(old) && !fs::is_regular_file(old)) fail("it is not a regular file");
+  const fs::path draft = fmt::format("{}.{}.part", target.string(), gettid());
   try {
     std::ofstream file(draft, std::ios::binary);
     if (!file) fail(last_error());
+    if (fs::exists(old)) fs::permissions(draft, old.permissions(), error);
     write(file);
     file.close();
     if (!file) fail(last_error());
-    fs::rename(draft, path, error);
+    fs::rename(draft, target, error);
     if (error) fail(error.message());
   } catch (...) {
     fs::remove(draft, error);

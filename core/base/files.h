@@ -16,7 +16,11 @@ bool is_file(const std::filesystem::path& path);
 /// Throws InputError if the file is missing, unreadable or larger than kMaxTextFileBytes.
 std::string read_file(const std::filesystem::path& path);
 
-/// Replaces the file in one step, so a reader or a crash never sees half of it. Throws InputError if it cannot.
+/// The file that a symbolic link leads to, whether or not that exists. Any other path stays as it is.
+std::filesystem::path through_links(std::filesystem::path path);
+
+/// Replaces the file in one step, so a reader or a crash never sees half of it. A symbolic link to it and its
+/// permissions stay. Throws InputError if it cannot.
 void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 void write_file(const std::filesystem::path& path, std::string_view content);
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 
 namespace stagecraft {
@@ -14,6 +14,26 @@ namespace {
 
 std::string three_digits(double value, const char* unit) {
   return fmt::format("{:.{}f} {}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2, unit);
+}
+
+struct Amount {
+  double number = 0;   ///< with the prefix applied
+  std::string prefix;  ///< "G", "Gi" or none
+  std::string unit;    ///< what follows that
+};
+
+std::optional<Amount> read_amount_of(const std::string& text) {
+  const auto end = std::min(text.find_first_not_of("0123456789.eE+-_ "), text.size());
+  const auto number = read_real(text.substr(0, end));
+  if (!number) return std::nullopt;
+  std::string unit = text.substr(end);
+  std::erase(unit, ' ');
+  const std::string small = lower_case(unit);
+  const auto power = small.empty() ? std::string_view::npos : std::string_view("kmgt").find(small[0]);
+  if (power == std::string_view::npos) return Amount{*number, "", unit};
+  const std::size_t letters = small.substr(1).starts_with('i') ? 2 : 1;
+  return Amount{*number * std::pow(letters == 2 ? 1024 : 1000, power + 1), unit.substr(0, letters),
+                unit.substr(letters)};
 }
 
 }  // namespace
@@ -27,27 +47,25 @@ std::string format_bytes(double bytes) {
 }
 
 double parse_bytes(const std::string& text, const char* option) {
-  double number = 0;
-  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  std::string unit = rest;
-  std::erase(unit, ' ');
-  // Networks are sold in bits. A rate all in small letters does not tell its "b" from a "B".
-  const bool cased = unit != lower_case(unit);
-  for (const std::string_view bits : {"bit/s", "bps", "b/s"}) {
-    if (!unit.ends_with(bits) || (bits == "b/s" && !cased)) continue;
-    unit.resize(unit.size() - bits.size());
-    number /= 8;
-  }
-  unit = lower_case(unit);
-  if (unit.ends_with("/s")) unit.resize(unit.size() - 2);
-  if (unit.ends_with('b')) unit.pop_back();
-  const bool binary = unit.size() == 2 && unit[1] == 'i';
-  const auto power = unit.empty() ? 0 : std::string_view(" kmgt").find(unit[0]);
-  if (error != std::errc() || !std::isfinite(number) || power == std::string_view::npos ||
-      (unit.size() > 1 && !binary)) {
+  // Nobody counts memory in bits, so "Gb" is a slip for "GB".
+  const auto amount = read_amount_of(text);
+  if (!amount || !(amount->unit.empty() || lower_case(amount->unit) == "b"))
     reject("{} is '{}'. Give a number of bytes, such as 1e9, 10GB or 16GiB.", option, text);
+  return amount->number;
+}
+
+double parse_rate(const std::string& text, const char* option) {
+  const bool per_second = lower_case(text).ends_with("/s");
+  if (const auto amount = read_amount_of(per_second ? text.substr(0, text.size() - 2) : text)) {
+    const auto& [number, prefix, unit] = *amount;
+    const std::string small = lower_case(unit);
+    if (unit == "B" || unit == "Bps" || (unit.empty() && prefix.size() != 1)) return number;
+    if (unit == "bps" || small == "bit" || small == "bits" || small == "be") return number / 8;
+    if (unit == "b" && prefix != lower_case(prefix)) return number / 8;
+    if (unit.empty() || small == "b" || small == "bps")
+      reject("{} is '{}', which may be bits or bytes. Write Gb/s for bits, or GB/s for bytes.", option, text);
   }
-  return number * std::pow(binary ? 1024 : 1000, power);
+  reject("{} is '{}'. Give bytes or bits a second, such as 1e9, 10GB/s or 25Gb/s.", option, text);
 }
 
 std::string format_seconds(double seconds) {

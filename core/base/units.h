@@ -6,9 +6,10 @@ namespace stagecraft {
 
 /// "1.50 MiB"
 std::string format_bytes(double bytes);
-/// "1e9", "10GB", "1.5 GiB", with or without "/s"; "Gb/s", "Gbit/s" and "Gbps" are bits.
-/// Throws InputError, naming `option`.
+/// An amount of memory: "1e9", "10GB", "1.5 GiB". Throws InputError, naming `option`; the next likewise.
 double parse_bytes(const std::string& text, const char* option);
+/// Bytes a second, with or without "/s". "Gb", "Gbit" and "Gbps" are bits; "G" and "gb" may be either, and are refused.
+double parse_rate(const std::string& text, const char* option);
 /// "12.3 ms", "4.20 s", "3 min 05 s"
 std::string format_seconds(double seconds);
 

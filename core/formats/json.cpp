@@ -2,10 +2,52 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
+#include <set>
+
 #include "core/base/indices.h"
 #include "core/formats/json_size.h"
 
 namespace stagecraft {
+namespace {
+
+/// The library keeps the last of two equal keys without a word.
+class RepeatedKeyFinder : public nlohmann::json_sax<Json> {
+ public:
+  explicit RepeatedKeyFinder(std::string source) : source_(std::move(source)) {}
+
+  bool start_object(std::size_t /*size*/) override {
+    keys_.emplace_back();
+    return true;
+  }
+  bool key(string_t& name) override {
+    if (!keys_.back().insert(name).second) reject("{}: has the key {:?} twice. Keep one.", source_, name);
+    return true;
+  }
+  bool end_object() override {
+    keys_.pop_back();
+    return true;
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_array(std::size_t /*size*/) override { return true; }
+  bool end_array() override { return true; }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  std::string source_;
+  std::vector<std::set<std::string>> keys_;
+};
+
+}  // namespace
 
 JsonSize measure_json(std::string_view text) {
   JsonSize size;
@@ -40,6 +82,13 @@ Json parse_json(std::string_view text, const std::string& source) {
     cause.remove_prefix(cause.find("] ") + 2);
     reject("{}: is not valid JSON in UTF-8: {}. Mend it, or save it again.", source, cause.substr(0, 200));
   }
+}
+
+Json parse_edited_json(std::string_view text, const std::string& source) {
+  Json json = parse_json(text, source);
+  RepeatedKeyFinder finder(source);
+  Json::sax_parse(text, &finder, Json::input_format_t::json, true, true);
+  return json;
 }
 
 std::string dump_json(const OrderedJson& json, int indent) {
@@ -89,6 +138,12 @@ Members Members::object(const char* key) const {
   static const Json kEmpty = Json::object();
   const Json* value = find(key);
   return {value != nullptr ? *value : kEmpty, fmt::format("{}: {}", where_, key)};
+}
+
+bool Members::is_whole(const Json& value) {
+  if (!value.is_number_float()) return false;
+  const auto number = value.get<double>();
+  return number == std::floor(number) && std::abs(number) < 0x1p53;
 }
 
 void Members::reject_value(const char* key, const Json& value) const {

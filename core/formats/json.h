@@ -18,6 +18,8 @@ inline constexpr int kMaxJsonDepth = 200;
 
 /// Throws InputError, naming `source`, for text that is not JSON or is nested deeper than kMaxJsonDepth.
 Json parse_json(std::string_view text, const std::string& source);
+/// For files that users edit: a key that an object has twice is refused too.
+Json parse_edited_json(std::string_view text, const std::string& source);
 /// Bytes that are not UTF-8, as a path may hold, are replaced.
 std::string dump_json(const OrderedJson& json, int indent = -1);
 
@@ -64,13 +66,16 @@ class Members {
  private:
   [[noreturn]] void reject_value(const char* key, const Json& value) const;
 
+  /// As 1e4 is, though written as a float.
+  static bool is_whole(const Json& value);
+
   // The library's own conversions would turn 2.5 or 2^40 into some int without a word.
   template <typename T>
   static bool convert(const Json& value, T& out) {
     if constexpr (std::is_same_v<T, bool>) {
       if (!value.is_boolean()) return false;
     } else if constexpr (std::is_integral_v<T>) {
-      if (!value.is_number_integer()) return false;
+      if (!value.is_number_integer()) return is_whole(value) && convert(Json(value.get<std::int64_t>()), out);
       if (!(value.is_number_unsigned() ? std::in_range<T>(value.get<std::uint64_t>())
                                        : std::in_range<T>(value.get<std::int64_t>()))) {
         return false;

@@ -6,8 +6,8 @@
 
 #include "core/base/files.h"
 #include "core/base/indices.h"
-#include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/base/words.h"
 #include "core/formats/json.h"
 #include "core/plan/validity.h"
 
@@ -30,16 +30,11 @@ Hardware preset(const char* name, const char* device, double fp32, double bf16, 
 
 const Hardware& find_preset(const std::string& name, const std::string& complaint) {
   const auto& presets = machine_presets();
-  if (const auto found = std::ranges::find(presets, name, &Hardware::name); found != presets.end()) return *found;
+  const auto found = std::ranges::find_if(presets, [&](const Hardware& it) { return same_word(it.name, name); });
+  if (found != presets.end()) return *found;
   std::vector<std::string> names;
   for (const Hardware& it : presets) names.push_back(it.name);
   reject("{} The presets are: {}.", complaint, fmt::join(names, ", "));
-}
-
-double amount_in(const std::string& text, const std::string& where) {
-  if (text.ends_with("b/s") && text == lower_case(text))
-    reject("{} is '{}', which may be bits or bytes. Write Gb/s for bits, or GB/s for bytes.", where, text);
-  return parse_bytes(text, where.c_str());
 }
 
 /// Multiplies the number by `unit`. Bytes, whose unit is 1, may be a text such as "80GiB".
@@ -47,8 +42,9 @@ void read_amount(const Members& members, const char* key, double unit, double& o
   const Json* value = members.find(key);
   if (value == nullptr) return;
   const std::string where = fmt::format("{}: \"{}\"", members.where(), key);
+  const auto parse = std::string_view(key).ends_with("bandwidth") ? parse_rate : parse_bytes;
   const double amount =
-      unit == 1 && value->is_string() ? amount_in(value->get<std::string>(), where) : members.required<double>(key);
+      unit == 1 && value->is_string() ? parse(value->get<std::string>(), where.c_str()) : members.required<double>(key);
   if (amount < 0 || (amount == 0 && !may_be_zero)) reject("{} is {}. Give a number above 0.", where, amount);
   out = amount * unit;
 }
@@ -113,7 +109,7 @@ Hardware load_machine(const std::string& source) {
 }
 
 Hardware parse_machine(std::string_view text, const std::string& source) {
-  const Json json = parse_json(text, source);
+  const Json json = parse_edited_json(text, source);
   check_header(json, "machine", kMachineVersion, source);
   const Members members(json, source);
   members.allow_only(

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/base/error.h"
+#include "core/base/words.h"
 #include "core/plan/plan.h"
 #include "core/plan/recipe.h"
 
@@ -28,11 +29,11 @@ std::string_view word_of(Choice choice) {
   return words_for(choice)[static_cast<std::size_t>(choice)];
 }
 
-/// Throws InputError, naming `where`, for an unknown word.
+/// In any case. Throws InputError, naming `where`, for an unknown word.
 template <typename Choice>
 Choice choice_of(std::string_view word, std::string_view where) {
   const auto words = words_for(Choice{});
-  const auto found = std::ranges::find(words, word);
+  const auto found = std::ranges::find_if(words, [&](std::string_view it) { return same_word(it, word); });
   if (found == words.end()) reject("{} is '{}'. Use one of: {}.", where, word, fmt::join(words, ", "));
   return static_cast<Choice>(found - words.begin());
 }
