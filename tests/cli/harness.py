@@ -204,8 +204,9 @@ class Training:
     def options(self):
         return (
             f"{self.source} --data data.safetensors --batch {self.batch} --micro-batches {self.micro_batches} "
-            f"--steps {self.steps} --no-shuffle --optimizer {self.optimizer} --lr {self.lr} --momentum 0.9 "
+            f"--steps {self.steps} --no-shuffle --optimizer {self.optimizer} --lr {self.lr} "
             f"--weight-decay 0.01 --loss {self.loss} --lr-schedule {'cosine' if self.cosine else 'constant'} "
+            + ("--momentum 0.9 " if self.optimizer == "sgd" else "")
             + ("--nesterov " if self.nesterov else "")
             + (f"--label-smoothing {self.label_smoothing} " if self.label_smoothing else "")
             + (f"--clip-norm {self.clip_norm} " if self.clip_norm else "")

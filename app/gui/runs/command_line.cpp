@@ -79,6 +79,8 @@ QList<Setting> recipe_settings(const Recipe& it) {
   const auto of = [&](const char* option, auto member) {
     return valued(option, it.*member, it.*member == Recipe{}.*member);
   };
+  // The command refuses an option that cannot take effect.
+  const auto only_if = [](bool counts, const Setting& setting) { return counts ? setting : Setting{setting.option}; };
   QStringList frozen;
   for (const std::string& glob : it.freeze) frozen << QString::fromStdString(glob);
   return {valued("--data", it.data),
@@ -86,12 +88,12 @@ QList<Setting> recipe_settings(const Recipe& it) {
           valued("--epochs", it.steps ? std::nullopt : std::optional(it.epochs)),
           of("--optimizer", &Recipe::optimizer),
           valued("--lr", it.base_rate(), !it.lr),
-          of("--momentum", &Recipe::momentum),
+          only_if(it.optimizer == Optimizer::sgd, of("--momentum", &Recipe::momentum)),
           flag("--nesterov", it.nesterov),
           valued("--weight-decay", it.decay(), !it.weight_decay),
           of("--lr-schedule", &Recipe::lr_schedule),
-          of("--final-lr", &Recipe::final_lr),
-          of("--lr-switch", &Recipe::lr_switch),
+          only_if(it.lr_schedule != RateSchedule::constant, of("--final-lr", &Recipe::final_lr)),
+          only_if(it.lr_schedule == RateSchedule::cosine_linear, of("--lr-switch", &Recipe::lr_switch)),
           of("--warmup-steps", &Recipe::warmup_steps),
           of("--clip-norm", &Recipe::clip_norm),
           of("--loss", &Recipe::loss),
@@ -135,6 +137,7 @@ std::optional<QStringList> plan_arguments(const PlanFile& file, const Plan& plan
     words << "--cut-after" << *names;
   }
   for (const Setting& setting : settings_of(file)) {
+    if (setting.option == "--machine") continue;  // is for planning
     for (const QString& value : setting.usual ? QStringList() : setting.values) {
       words << setting.option;
       if (!value.isEmpty()) words << value;
