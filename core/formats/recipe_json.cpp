@@ -44,17 +44,19 @@ OrderedJson recipe_json(const Recipe& recipe, const fs::path& folder) {
   put_unusual("output", &Recipe::output);
   put(json, "class_axis", recipe.class_axis);
   put_unusual("ignore_index", &Recipe::ignore_index);
+  put_unusual("as_exported", &Recipe::as_exported);
+  put_unusual("byte_tokens", &Recipe::byte_tokens);
   return json;
 }
 
 Recipe read_recipe(const Members& members, const fs::path& folder) {
-  members.allow_only({"data",      "steps",        "epochs",      "optimizer",        "lr",
-                      "momentum",  "weight_decay", "lr_schedule", "warmup_steps",     "clip_norm",
-                      "loss",      "seed",         "weights",     "freeze",           "shuffle",
-                      "augment",   "evaluate",     "nesterov",    "label_smoothing",  "final_lr",
-                      "lr_switch", "cuda_graphs",  "kernels",     "checkpoint_every", "mean",
-                      "std",       "image_size",   "test_share",  "sequence_length",  "flip",
-                      "output",    "class_axis",   "ignore_index"});
+  members.allow_only({"data",      "steps",        "epochs",       "optimizer",        "lr",
+                      "momentum",  "weight_decay", "lr_schedule",  "warmup_steps",     "clip_norm",
+                      "loss",      "seed",         "weights",      "freeze",           "shuffle",
+                      "augment",   "evaluate",     "nesterov",     "label_smoothing",  "final_lr",
+                      "lr_switch", "cuda_graphs",  "kernels",      "checkpoint_every", "mean",
+                      "std",       "image_size",   "test_share",   "sequence_length",  "flip",
+                      "output",    "class_axis",   "ignore_index", "as_exported",      "byte_tokens"});
   Recipe recipe;
   members.read("data", recipe.data);
   members.read("steps", recipe.steps);
@@ -89,6 +91,8 @@ Recipe read_recipe(const Members& members, const fs::path& folder) {
   members.read("output", recipe.output);
   members.read("class_axis", recipe.class_axis);
   members.read("ignore_index", recipe.ignore_index);
+  members.read("as_exported", recipe.as_exported);
+  members.read("byte_tokens", recipe.byte_tokens);
   recipe.data = usable_path(recipe.data, folder, PathKind::data);
   recipe.weights = usable_path(recipe.weights, folder);
   return recipe;

@@ -67,6 +67,15 @@ struct Autocast {
   DType dtype = DType::bfloat16;
 };
 
+/// A sign, in an export's notes on an operator, that the model's code did more than the graph says.
+enum class Doubt {
+  none,
+  custom_backward,       ///< it is in the forward pass of an autograd.Function
+  reentrant_checkpoint,  ///< after which the export takes gradients to be off
+  grad_mode,             ///< it was under no_grad or enable_grad before the graph was decomposed
+  training_branch,       ///< its line of code tests `self.training`
+};
+
 struct Operation {
   std::string name;
   std::string target;    ///< "aten::add_"
@@ -77,6 +86,8 @@ struct Operation {
   std::vector<Block> blocks;
   bool no_grad = false;
   std::optional<Autocast> autocast;
+  Doubt doubt = Doubt::none;
+  std::string code;  ///< with a doubt: the file and line that it is about
 
   // Set by `normalise`.
   ValueId aliased = kNoValue;  ///< the argument whose memory the results may share
@@ -119,6 +130,7 @@ struct Port {
   std::string name;
   ValueId value = kNoValue;
   bool batched = true;  ///< of an input: whether its first axis is the batch
+  int position = 0;     ///< of an output: among all that the model returns, tensors or not
 };
 
 struct Graph {

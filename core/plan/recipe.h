@@ -49,6 +49,7 @@ struct Recipe {
   std::string output;  ///< a name, or an index from 0
   std::optional<int> class_axis;
   std::int64_t ignore_index = kIgnoredTarget;
+  bool as_exported = false;  ///< whether a graph that may differ from the model's code is taken at its word
 
   // How the data is prepared. What is left open follows from the data and the model.
   std::vector<double> mean;  ///< per channel, of pixels from 0 to 1; the next likewise
@@ -57,6 +58,7 @@ struct Recipe {
   std::optional<double> test_share;  ///< of data that comes without a split
   std::optional<int> sequence_length;
   std::optional<bool> flip;  ///< whether augmentation mirrors images
+  bool byte_tokens = false;  ///< whether a text's bytes are the tokens of a model with a large vocabulary too
 
   // How it is computed, which changes the results only by rounding.
   bool kernels = true;  ///< whether the project's own may stand in for LibTorch's
