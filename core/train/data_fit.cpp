@@ -65,7 +65,7 @@ void check_targets(const Model& model, const DataSpec& spec, const std::string& 
 
 }  // namespace
 
-ImageTask image_task_of(const DataSpec& spec, const std::string& source) {
+ImageTask image_task_of(const DataSpec& spec, Loss loss, const std::string& source) {
   const TensorType& image = spec.inputs.front().type;
   if (image.dtype != DType::float32 || image.shape.size() != 3 || image.elements() == 0) {
     reject(
@@ -73,8 +73,9 @@ ImageTask image_task_of(const DataSpec& spec, const std::string& source) {
         "height x width. Give other data, a language model, or a .pt2 model.",
         source, describe(image));
   }
-  const std::int64_t outputs =
-      !spec.targets || !is_differentiable(spec.targets->type.dtype) ? spec.classes : spec.targets->type.elements();
+  const bool has_indices = !spec.targets || (!is_differentiable(spec.targets->type.dtype) && loss != Loss::mse &&
+                                             loss != Loss::binary_cross_entropy && spec.targets->type.elements() == 1);
+  const std::int64_t outputs = has_indices ? spec.classes : spec.targets->type.elements();
   if (outputs > kMaxClasses)
     reject("--data {}: has {} classes, over the limit of {}. Number them from 0.", source, outputs, kMaxClasses);
   return {image.shape[0], image.shape[1], image.shape[2], std::max<std::int64_t>(outputs, 1)};

@@ -11,7 +11,7 @@ namespace stagecraft {
 // Each throws InputError, naming the data's `source`, for data that does not fit.
 
 /// What a zoo model must adapt to.
-ImageTask image_task_of(const DataSpec& spec, const std::string& source);
+ImageTask image_task_of(const DataSpec& spec, Loss loss, const std::string& source);
 TokenTask token_task_of(const DataSpec& spec, const std::string& source);
 void check_data_fits(const Model& model, const DataSpec& spec, const std::string& source);
 

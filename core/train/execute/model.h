@@ -28,6 +28,7 @@ struct Model {
   std::vector<std::string> left_out;         ///< tensors of a head that `weights` lacks, or has in another size
   std::map<ValueId, double> masks;           ///< values that stand for a dropout, and what turns each off
   std::shared_ptr<KernelChoices> kernels;    ///< null if only the library's may run
+  bool needs_two_samples = false;            ///< alone, a sample would give a BatchNorm one value for each channel
 };
 
 /// The tensors that training keeps for an entry of the model's state.
