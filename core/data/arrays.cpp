@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/indices.h"
 #include "core/base/text.h"
 #include "core/data/folder_contents.h"
 #include "core/data/labelled_images.h"
 #include "core/data/unpack.h"
+#include "core/formats/safetensors.h"
 #include "core/formats/zip_archive.h"
 
 namespace stagecraft {
@@ -25,51 +27,71 @@ const Field* input_for(std::string_view name, const DataRequest& request) {
   return input != request.inputs.end() ? &*input : nullptr;
 }
 
-/// NumPy makes float64 and uint8 where a model takes float32, and has several integer types for its int64.
+bool is_real(DType type) { return type <= DType::float64; }
+
+/// Files have float16, float64 and uint8 where a model takes float32, and several integer types for its int64.
 DType type_for(const StoredArray& array, const Field* input, bool integers) {
   const bool fractions = is_differentiable(array.dtype());
-  if (input == nullptr) return integers && !fractions ? DType::int64 : DType::float32;
-  const DType wanted = input->type.dtype;
-  const bool converts = wanted == DType::float32 || wanted == DType::float64 ||
-                        (!fractions && (wanted == DType::int32 || wanted == DType::int64));
-  return converts ? wanted : array.dtype();
+  const DType wanted = input != nullptr ? input->type.dtype : integers && !fractions ? DType::int64 : DType::float32;
+  const bool converts = is_differentiable(wanted) || (!fractions && (wanted == DType::int32 || wanted == DType::int64));
+  return converts && is_real(wanted) && is_real(array.dtype()) ? wanted : array.dtype();
 }
 
 /// Reads HxW and HxWxC samples as CxHxW, unless the model takes them as they are.
-void arrange_as_images(StoredTensor& tensor, const Field* input) {
+void arrange_as_images(StoredTensor& tensor, const Field* input, ArrayHabits habits) {
   constexpr std::int64_t kMostChannels = 4;
   Shape& shape = tensor.type.shape;
-  if (shape.empty()) return;
-  if (input != nullptr && (input->shared || input->type.shape.size() != 3 || input->type.shape[0] > kMostChannels ||
-                           std::ranges::equal(input->type.shape, std::span(shape).subspan(1)))) {
+  if (shape.size() != 3 && shape.size() != 4) return;
+  const Shape sample(shape.begin() + 1, shape.end());
+  if (input != nullptr && (input->shared || input->type.shape.size() != 3 || input->type.shape == sample)) return;
+  const bool few_channels = input == nullptr || input->type.shape[0] <= kMostChannels;
+  if (sample.size() == 2) {
+    if (few_channels) shape.insert(shape.begin() + 1, 1);
     return;
   }
-  if (shape.size() == 3) {
-    shape.insert(shape.begin() + 1, 1);
-  } else if (shape.size() == 4 && (shape[3] == 3 || (shape[3] <= kMostChannels && shape[1] > kMostChannels))) {
-    shape = {shape[0], shape[3], shape[1], shape[2]};
-    tensor.channels_last = true;
+  if (input == nullptr) {
+    tensor.channels_last =
+        sample[0] > kMostChannels ? sample[2] <= kMostChannels : sample[2] == 3 && habits == ArrayHabits::numpy;
+  } else {
+    const Shape& wanted = input->type.shape;
+    // The model's height and width may be open, and bytes are resized and converted between grey and colour.
+    const bool looks_so = sample[0] == wanted[0]
+                              ? sample[2] == 3 && habits == ArrayHabits::numpy
+                              : sample[2] == 3 || (sample[2] <= kMostChannels && sample[0] > kMostChannels);
+    tensor.channels_last = wanted == Shape{sample[2], sample[0], sample[1]} || (few_channels && looks_so);
   }
+  if (tensor.channels_last) shape = {shape[0], shape[3], shape[1], shape[2]};
 }
 
-StoredTensor tensor_of(const std::string& name, const StoredArray& array, const DataRequest& request) {
-  const Field* input = input_for(name, request);
-  const bool targets = input == nullptr && name.ends_with("targets");
-  const DType type = type_for(array, input, targets || request.wants_tokens);
+/// Integers become int64, and a column of them a list.
+StoredTensor plain_targets(const StoredArray& array) {
+  const DType type = type_for(array, nullptr, /*integers=*/true);
   StoredTensor tensor{{type, array.shape()}, array.as(type)};
   Shape& shape = tensor.type.shape;
-  if (targets && type == DType::int64 && shape.size() == 2 && shape[1] == 1) shape.pop_back();
-  if (!targets && is_differentiable(type)) arrange_as_images(tensor, input);
+  if (type == DType::int64 && shape.size() == 2 && shape[1] == 1) shape.pop_back();
+  return tensor;
+}
+
+StoredTensor tensor_of(const std::string& name, const StoredArray& array, const DataRequest& request,
+                       ArrayHabits habits) {
+  const Field* input = input_for(name, request);
+  if (input == nullptr && name.ends_with("targets")) {
+    if (habits == ArrayHabits::numpy) return plain_targets(array);
+    return {{array.dtype(), array.shape()}, array.as(array.dtype())};
+  }
+  const DType type = type_for(array, input, request.wants_tokens);
+  StoredTensor tensor{{type, array.shape()}, array.as(type)};
+  if (is_differentiable(type) || type == DType::uint8) arrange_as_images(tensor, input, habits);
   return tensor;
 }
 
 bool are_labelled_images(const Arrays& arrays, const StoredTensors& all, const DataRequest& request) {
   if (!arrays.contains("inputs") || !arrays.contains("targets") || request.inputs.size() > 1) return false;
-  const TensorType &inputs = all.tensors.at("inputs").type, &targets = all.tensors.at("targets").type;
+  const TensorType &inputs = all.tensors.at("inputs").type, targets = plain_targets(arrays.at("targets")).type;
   const auto is_bytes = [](const auto& it) {
     return !it.first.ends_with("inputs") || it.second.dtype() == DType::uint8;
   };
-  return std::ranges::all_of(arrays, is_bytes) && inputs.dtype == DType::float32 && inputs.shape.size() == 4 &&
+  return std::ranges::all_of(arrays, is_bytes) && is_differentiable(inputs.dtype) && inputs.shape.size() == 4 &&
          is_image_shape({inputs.shape.begin() + 1, inputs.shape.end()}) && targets.dtype == DType::int64 &&
          targets.shape.size() == 1;
 }
@@ -103,6 +125,7 @@ std::map<std::string, std::string> roles_of(const std::vector<std::string>& name
     if (one_batched && !input.shared) {
       inputs.insert(inputs.begin(), input.name);
     } else {
+      if (contains(names, input.name) && !contains(names, "train_" + input.name)) roles.emplace(input.name, input.name);
       assign_both(input.name, {input.name});
     }
   }
@@ -113,18 +136,42 @@ std::map<std::string, std::string> roles_of(const std::vector<std::string>& name
   return roles;
 }
 
+/// `read` gives the array of one of the names in `all`.
+template <typename Read>
+std::shared_ptr<const Dataset> open_by_roles(StoredTensors all, const DataRequest& request, ArrayHabits habits,
+                                             const Read& read) {
+  Arrays arrays;
+  for (const auto& [role, name] : roles_of(all.names, request)) {
+    arrays.emplace(role, read(name));
+    if (role == "targets" && name != role) all.targets_name = name;
+  }
+  return open_arrays(std::move(all), arrays, {.flips = request.as_version_2}, request, habits);
+}
+
 }  // namespace
 
 std::shared_ptr<const Dataset> open_arrays(StoredTensors all, const Arrays& arrays, const ImageFacts& facts,
-                                           const DataRequest& request) {
-  for (const auto& [name, array] : arrays) all.tensors.emplace(name, tensor_of(name, array, request));
+                                           const DataRequest& request, ArrayHabits habits) {
+  for (const auto& [name, array] : arrays) all.tensors.emplace(name, tensor_of(name, array, request, habits));
   if (!are_labelled_images(arrays, all, request)) return open_tensors(std::move(all), request);
   for (auto& [name, tensor] : all.tensors) {
+    if (name.ends_with("targets")) tensor = plain_targets(arrays.at(name));
     if (!name.ends_with("inputs")) continue;
     tensor.type.dtype = DType::uint8;
     tensor.bytes = arrays.at(name).as(DType::uint8);
   }
   return open_image_tensors(std::move(all), facts, request);
+}
+
+std::shared_ptr<const Dataset> open_tensor_file(const fs::path& path, const DataRequest& request) {
+  const SafetensorsFile file(path);
+  StoredTensors all{path.string()};
+  for (const NamedType& tensor : file.tensors()) all.names.push_back(tensor.name);
+  return open_by_roles(std::move(all), request, ArrayHabits::pytorch, [&](const std::string& name) {
+    const auto read = [file, name](std::int64_t at, std::span<std::byte> out) { file.read(name, at, out); };
+    const TensorType& type = *file.find(name);
+    return StoredArray({path.string(), type.bytes(), read}, type);
+  });
 }
 
 std::shared_ptr<const Dataset> open_numpy(const fs::path& path, const DataRequest& request) {
@@ -137,13 +184,11 @@ std::shared_ptr<const Dataset> open_numpy(const fs::path& path, const DataReques
   for (const std::string& file : zip ? zip->entries() : contents_of(folder).others) {
     if (file.ends_with(".npy")) all.names.push_back(file.substr(0, file.size() - 4));
   }
-  Arrays arrays;
-  for (const auto& [role, name] : roles_of(all.names, request)) {
+  return open_by_roles(std::move(all), request, ArrayHabits::numpy, [&](const std::string& name) {
     const fs::path file = in_place ? path : folder / fs::path(name + ".npy").filename();
     const StoredArray array = parse_npy(in_place ? zip->in_place(name + ".npy") : ByteSource::of_file(file));
-    arrays.emplace(role, in_row_major(array, zip ? path : file));
-  }
-  return open_arrays(std::move(all), arrays, {}, request);
+    return in_row_major(array, zip ? path : file);
+  });
 }
 
 }  // namespace stagecraft

@@ -106,10 +106,12 @@ void add_split(StoredTensors& all, const std::string& prefix, const Form& form, 
   }
   const auto count = static_cast<std::int64_t>(targets.size() / sizeof(std::int64_t));
   const ByteSource images(all.source, count * kImageBytes, [parts](std::int64_t offset, std::span<std::byte> out) {
-    std::int64_t index = offset / kImageBytes;
-    auto part = parts.begin();
-    for (; index >= std::ssize(part->labels); ++part) index -= std::ssize(part->labels);
-    part->pixels.read(index * part->stride, out);
+    for (std::int64_t done = 0; done < std::ssize(out); done += kImageBytes) {
+      std::int64_t index = (offset + done) / kImageBytes;
+      auto part = parts.begin();
+      for (; index >= std::ssize(part->labels); ++part) index -= std::ssize(part->labels);
+      part->pixels.read(index * part->stride, out.subspan(done, kImageBytes));
+    }
   });
   all.tensors.emplace(prefix + "inputs", StoredTensor{{DType::uint8, {count, 3, kSide, kSide}}, images});
   all.tensors.emplace(prefix + "targets",
@@ -144,7 +146,8 @@ std::shared_ptr<const Dataset> open_cifar(const fs::path& folder, const DataRequ
   StoredTensors all{folder.string()};
   add_split(all, "", form, form.train);
   if (is_file(folder / form.test)) add_split(all, "test_", form, {form.test});
-  return open_image_tensors(std::move(all), {form.classes, class_names(folder / form.names, form)}, request);
+  return open_image_tensors(std::move(all), {form.classes, class_names(folder / form.names, form), /*flips=*/true},
+                            request);
 }
 
 }  // namespace stagecraft

@@ -44,7 +44,7 @@ std::shared_ptr<const Dataset> open_dataset(const std::string& source, const Dat
            fmt::join(names, ", "));
   }
   if (named != nullptr && named->generated()) {
-    return named->name == "shapes" ? open_shapes(request.image_size) : open_tokens(request);
+    return named->name == "shapes" ? open_shapes(request) : open_tokens(request);
   }
   if (named != nullptr && !named->ready()) {
     reject("{}: has not been downloaded. Run 'stagecraft data get {}', or give the path of your copy.", source,

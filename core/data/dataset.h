@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "core/data/target_values.h"
+#include "core/formats/image_settings.h"
 #include "core/graph/tensor_type.h"
 
 namespace stagecraft {
@@ -30,6 +32,14 @@ struct Field {
   bool shared = false;  ///< it has no batch axis, and every batch gets all of it
 };
 
+/// It decides which of the data options apply.
+enum class DataKind {
+  tokens,   ///< a text, or generated sentences
+  tensors,  ///< whose values are used as they are
+  images,
+  figures,  ///< generated images
+};
+
 struct DataSpec {
   std::vector<Field> inputs;
   std::optional<Field> targets;
@@ -43,6 +53,13 @@ struct DataSpec {
   bool next_token = false;               ///< each target is the token after its input
   bool may_skip = false;                 ///< a sample may turn out to be unreadable
   std::vector<std::string> notes;        ///< what the user should know of how the data is read
+  DataKind kind = DataKind::tokens;
+  std::optional<ImageSettings> images;
+  /// Training samples by class, those held out included; empty unless each sample has one class.
+  std::vector<std::int64_t> class_counts;
+  bool held_out = false;  ///< the test samples were taken from data without a split
+  /// Reads the data to hash its content. Empty for generated data.
+  std::function<std::uint64_t()> fingerprint;
 
   std::int64_t samples(Split split) const { return split == Split::train ? train_samples : test_samples; }
 };
@@ -89,6 +106,9 @@ struct DataRequest {
   std::optional<bool> flip;
   std::int64_t ignore_index = -100;
   std::uint64_t seed = 0;  ///< chooses the test samples of data that comes without a split
+
+  std::optional<ImageSettings> images;  ///< a run's, in place of what would follow from the data
+  bool as_version_2 = false;            ///< see RunRecord::began_in_version_2
 };
 
 /// What the recipe asks for, with nothing of a model.

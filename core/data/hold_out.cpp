@@ -1,7 +1,5 @@
 #include "core/data/hold_out.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -28,10 +26,7 @@ class HeldOut final : public Dataset {
     std::ranges::sort(test_);
     spec_.train_samples = std::ssize(train_);
     spec_.test_samples = std::ssize(test_);
-    spec_.notes.push_back(
-        fmt::format("The data has no test split, so {} of its {} samples are held out, chosen by --seed {}. Evaluate "
-                    "with that seed.",
-                    test_.size(), whole_->spec().train_samples, seed));
+    spec_.held_out = true;
   }
 
   const DataSpec& spec() const override { return spec_; }

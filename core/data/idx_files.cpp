@@ -68,8 +68,7 @@ std::shared_ptr<const Dataset> open_idx(const fs::path& file, const DataRequest&
     require("test_inputs", "t10k-images-idx3");
     require("test_targets", "t10k-labels-idx1");
   }
-  // A mirrored digit is no digit.
-  return open_arrays({file.string()}, arrays, {.flips = false}, request);
+  return open_arrays({file.string()}, arrays, {}, request);
 }
 
 }  // namespace stagecraft

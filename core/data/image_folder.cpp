@@ -37,13 +37,15 @@ ImageSize natural_size(const std::filesystem::path& root, const std::vector<Imag
 
 class ImageFolder final : public LabelledImages {
  public:
-  ImageFolder(ImageListing listing, const Preparation& preparation, std::vector<std::string> notes)
-      : LabelledImages(preparation.size(), {.classes = std::ssize(listing.classes),
-                                            .train_samples = std::ssize(listing.train),
-                                            .test_samples = std::ssize(listing.test),
-                                            .class_names = listing.classes,
-                                            .may_skip = true,
-                                            .notes = std::move(notes)}),
+  ImageFolder(ImageListing listing, const Preparation& preparation, const DataRequest& request,
+              std::vector<std::string> notes)
+      : LabelledImages(preparation.settings(), request,
+                       {.classes = std::ssize(listing.classes),
+                        .train_samples = std::ssize(listing.train),
+                        .test_samples = std::ssize(listing.test),
+                        .class_names = listing.classes,
+                        .may_skip = true,
+                        .notes = std::move(notes)}),
         listing_(std::move(listing)),
         preparation_(preparation) {}
 
@@ -66,7 +68,7 @@ class ImageFolder final : public LabelledImages {
 
 std::shared_ptr<const Dataset> open_image_folder(const std::filesystem::path& root, const DataRequest& request) {
   ImageListing listing = list_images(root);
-  const Preparation preparation(natural_size(root, listing.train), request, root.string());
+  const Preparation preparation(natural_size(root, listing.train), request, root.string(), true);
   const double share = request.test_share.value_or(listing.caltech ? kCaltechTestShare : 0);
   std::vector<std::string> notes;
   if (listing.test.empty() && !request.test_share && !listing.caltech) {
@@ -80,8 +82,8 @@ std::shared_ptr<const Dataset> open_image_folder(const std::filesystem::path& ro
   }
   std::vector<int> targets;
   for (const ImageFile& file : listing.train) targets.push_back(file.target);
-  return hold_out(std::make_shared<ImageFolder>(std::move(listing), preparation, std::move(notes)), share, request.seed,
-                  targets);
+  return hold_out(std::make_shared<ImageFolder>(std::move(listing), preparation, request, std::move(notes)), share,
+                  request.seed, targets);
 }
 
 }  // namespace stagecraft

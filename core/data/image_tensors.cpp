@@ -13,8 +13,9 @@ namespace {
 
 class ImageTensors final : public LabelledImages {
  public:
-  ImageTensors(std::shared_ptr<const Dataset> tensors, ImageSize stored, const Preparation& preparation, DataSpec spec)
-      : LabelledImages(preparation.size(), std::move(spec)),
+  ImageTensors(std::shared_ptr<const Dataset> tensors, ImageSize stored, const Preparation& preparation,
+               const DataRequest& request, DataSpec spec)
+      : LabelledImages(preparation.settings(), request, std::move(spec)),
         tensors_(std::move(tensors)),
         stored_(stored),
         preparation_(preparation) {}
@@ -49,7 +50,7 @@ class ImageTensors final : public LabelledImages {
 
 std::shared_ptr<const Dataset> open_image_tensors(StoredTensors tensors, ImageFacts facts, const DataRequest& request) {
   const std::string source = tensors.source;
-  const auto stored = open_tensors(std::move(tensors), {});
+  const auto stored = open_tensors(std::move(tensors), {.ignore_index = request.ignore_index});
   DataSpec spec = stored->spec();
   const Shape shape = spec.inputs[0].type.shape;
   if (std::cmp_greater(shape[1] * shape[2], kMaxImagePixels)) {
@@ -58,8 +59,11 @@ std::shared_ptr<const Dataset> open_image_tensors(StoredTensors tensors, ImageFa
   }
   const ImageSize size{static_cast<int>(shape[0]), static_cast<int>(shape[1]), static_cast<int>(shape[2])};
   spec.classes = std::max(spec.classes, facts.classes);
+  if (!spec.class_counts.empty()) spec.class_counts.resize(spec.classes);
+  spec.kind = DataKind::images;
   if (std::ssize(facts.class_names) == spec.classes) spec.class_names = std::move(facts.class_names);
-  return std::make_shared<ImageTensors>(stored, size, Preparation(size, request, source, facts.flips), std::move(spec));
+  return std::make_shared<ImageTensors>(stored, size, Preparation(size, request, source, facts.flips), request,
+                                        std::move(spec));
 }
 
 }  // namespace stagecraft

@@ -10,7 +10,7 @@ namespace stagecraft {
 struct ImageFacts {
   std::int64_t classes = 0;  ///< at least so many, even if some do not occur
   std::vector<std::string> class_names;
-  bool flips = true;  ///< a mirrored image keeps its class
+  bool flips = false;  ///< a mirrored image is known to keep its class
 };
 
 /// uint8 `inputs` of an image's shape and int64 `targets`, prepared as the images of a folder are.

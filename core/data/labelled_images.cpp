@@ -8,8 +8,21 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/indices.h"
+#include "core/formats/stored_array.h"
 
 namespace stagecraft {
+namespace {
+
+void convert_to(DType dtype, HostTensor& tensor) {
+  if (tensor.type.dtype == dtype) return;
+  const std::string floats(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size());
+  const StoredArray array(ByteSource::of_text("images", floats), tensor.type);
+  tensor.type.dtype = dtype;
+  tensor.bytes.resize(tensor.type.bytes());
+  array.as(dtype).read(0, tensor.bytes);
+}
+
+}  // namespace
 
 bool is_image_shape(const Shape& shape) {
   return shape.size() == 3 && (shape[0] == 1 || shape[0] == 3) && std::ranges::min(shape) >= 1;
@@ -24,15 +37,19 @@ ImageSize checked_image_size(const Shape& shape, const std::string& source) {
   return {static_cast<int>(shape[0]), static_cast<int>(shape[1]), static_cast<int>(shape[2])};
 }
 
-LabelledImages::LabelledImages(ImageSize size, DataSpec spec) : spec_(std::move(spec)) {
-  spec_.inputs = {Field{"inputs", {DType::float32, {size.channels, size.height, size.width}}}};
+LabelledImages::LabelledImages(const ImageSettings& images, const DataRequest& request, DataSpec spec)
+    : spec_(std::move(spec)) {
+  const DType wanted = request.inputs.empty() ? DType::float32 : request.inputs[0].type.dtype;
+  const bool fractions = is_differentiable(wanted) && wanted <= DType::float64;
+  spec_.images = images;
+  spec_.inputs = {Field{"inputs", {fractions ? wanted : DType::float32, images.shape}}};
   spec_.targets = Field{"targets", {DType::int64, {}}};
 }
 
 Batch LabelledImages::load(Split split, std::span<const std::int64_t> indices,
                            std::optional<std::uint64_t> augmentation_seed) const {
   Batch batch{.samples = count_of(indices)};
-  batch.inputs.push_back(allocate_batch(spec_.inputs[0], batch.samples));
+  batch.inputs.push_back(allocate_batch({.type = {DType::float32, spec_.images->shape}}, batch.samples));
   batch.inputs[0].channels_last = true;
   batch.targets = allocate_batch(*spec_.targets, batch.samples);
 
@@ -57,6 +74,7 @@ Batch LabelledImages::load(Split split, std::span<const std::int64_t> indices,
     tensor->type.shape[0] = batch.samples;
     tensor->bytes.resize(tensor->type.bytes());
   }
+  convert_to(spec_.inputs[0].type.dtype, batch.inputs[0]);
   return batch;
 }
 

@@ -1,6 +1,7 @@
 #include "core/data/preprocess.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "core/base/error.h"
@@ -26,6 +27,7 @@ ImageSize size_for(ImageSize natural, const DataRequest& request, const std::str
   const bool keep = std::max(natural.height, natural.width) <= Preparation::kUsualSide;
   Shape shape{std::max(request.mean.size(), request.deviation.size()) == 3 ? 3 : natural.channels,
               keep ? natural.height : Preparation::kUsualSide, keep ? natural.width : Preparation::kUsualSide};
+  if (request.images) shape = request.images->shape;
   if (!request.inputs.empty() && is_image_shape(request.inputs[0].type.shape)) shape = request.inputs[0].type.shape;
   if (request.image_size) shape[1] = shape[2] = *request.image_size;
   return checked_image_size(shape, source);
@@ -108,10 +110,31 @@ void normalise(const Image& image, std::span<float> out, const std::optional<Nor
 Preparation::Preparation(ImageSize natural, const DataRequest& request, const std::string& source, bool flips)
     : size_(size_for(natural, request, source)),
       normalisation_(usual_normalisation(size_.channels)),
-      flips_(flips),
-      leaves_margin_(request.image_size.has_value()) {
+      flips_(request.flip.value_or(request.images ? request.images->flip : flips)),
+      leaves_margin_(request.image_size || (request.images && request.images->margin)) {
+  if (request.images && request.images->shape[0] == size_.channels) {
+    adopt(request.images->mean, "--mean", size_.channels, normalisation_.mean);
+    adopt(request.images->deviation, "--std", size_.channels, normalisation_.deviation);
+  }
   adopt(request.mean, "--mean", size_.channels, normalisation_.mean);
   adopt(request.deviation, "--std", size_.channels, normalisation_.deviation);
+}
+
+ImageSettings Preparation::settings() const {
+  const auto of_channels = [&](const std::array<float, 3>& values) {
+    std::vector<double> numbers;
+    // By way of its shortest decimals, so that 0.485 stays that.
+    for (const float value : std::span(values).first(size_.channels)) {
+      const std::string text = fmt::format("{}", value);
+      std::from_chars(text.data(), text.data() + text.size(), numbers.emplace_back());
+    }
+    return numbers;
+  };
+  return {{size_.channels, size_.height, size_.width},
+          leaves_margin_,
+          of_channels(normalisation_.mean),
+          of_channels(normalisation_.deviation),
+          flips_};
 }
 
 // A twelfth of a small image shows too little, however far it is then enlarged.

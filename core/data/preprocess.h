@@ -40,10 +40,11 @@ class Preparation {
   /// Images that do not agree on a size, or are larger, are brought to this unless the request says otherwise.
   static constexpr int kUsualSide = 224;
 
-  /// `natural` is the size that the images have. Throws InputError, naming `source`, for a request that cannot be met.
-  Preparation(ImageSize natural, const DataRequest& request, const std::string& source, bool flips = true);
+  /// `natural` is the size that the images have, and `flips` whether they are known to keep their class in a mirror.
+  /// Throws InputError, naming `source`, for a request that cannot be met.
+  Preparation(ImageSize natural, const DataRequest& request, const std::string& source, bool flips);
 
-  ImageSize size() const { return size_; }
+  ImageSettings settings() const;
   /// By what factor an image of this size may be shrunk beforehand without loss.
   int spare_detail(ImageSize original, std::optional<std::uint64_t> seed) const;
   /// Fills `out` in H,W,C order. With a seed, it augments. `original` is the image's size before any shrinking.

@@ -13,6 +13,9 @@ class Renumbered final : public Dataset {
       : data_(std::move(data)), spec_(data_->spec()), numbers_(std::move(numbers)) {
     spec_.classes = std::ssize(known.names);
     spec_.class_names = known.names;
+    spec_.class_counts.assign(spec_.classes, 0);
+    for (std::size_t own = 0; own < data_->spec().class_counts.size(); ++own)
+      spec_.class_counts[numbers_[own]] = data_->spec().class_counts[own];
     spec_.notes.push_back(fmt::format("The data has {} of the run's {} classes. They are numbered as in {}.",
                                       numbers_.size(), known.names.size(), known.source));
   }

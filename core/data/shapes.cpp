@@ -78,13 +78,15 @@ void draw(Figure figure, int side, SplitMix& random, std::span<float> pixels) {
 
 class Shapes final : public LabelledImages {
  public:
-  explicit Shapes(int side)
-      : LabelledImages(checked_image_size({kChannels, side, side}, "shapes"),
+  Shapes(int side, const DataRequest& request)
+      : LabelledImages({{kChannels, side, side}}, request,
                        {.classes = kClasses,
                         .train_samples = kTrainSamples,
                         .test_samples = kTestSamples,
                         .class_names = {"disc", "ring", "square", "frame", "triangle", "diamond", "plus", "cross",
-                                        "rows", "columns"}}),
+                                        "rows", "columns"},
+                        .kind = DataKind::figures,
+                        .class_counts = std::vector(kClasses, kTrainSamples / kClasses)}),
         side_(side) {}
 
  private:
@@ -101,8 +103,9 @@ class Shapes final : public LabelledImages {
 
 }  // namespace
 
-std::shared_ptr<const Dataset> open_shapes(std::optional<int> side) {
-  return std::make_shared<Shapes>(side.value_or(kSide));
+std::shared_ptr<const Dataset> open_shapes(const DataRequest& request) {
+  const std::int64_t side = request.image_size.value_or(request.images ? request.images->shape[1] : kSide);
+  return std::make_shared<Shapes>(checked_image_size({kChannels, side, side}, "shapes").height, request);
 }
 
 }  // namespace stagecraft

@@ -5,14 +5,17 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/base/indices.h"
 #include "core/base/units.h"
-#include "core/formats/safetensors.h"
+#include "core/data/fingerprint.h"
+#include "core/formats/stored_array.h"
 
 namespace stagecraft {
 namespace {
 
 constexpr std::size_t kNamesInMessage = 12;
+constexpr std::int64_t kMostCountedClasses = 1'000'000;
 constexpr std::int64_t kMaxSampleBytes = std::int64_t{4} << 30;
 
 std::string describe(const TensorType& type) {
@@ -38,11 +41,14 @@ class TensorFile final : public Dataset {
       if (spec_.targets) scan_targets("test_targets", request);
     }
     if (request.wants_tokens) scan_tokens();
-    if (!request.mean.empty() || !request.deviation.empty() || request.image_size || request.sequence_length) {
-      spec_.notes.push_back(fmt::format(
-          "--mean, --std, --image-size and --sequence-length do nothing to {}: its values are used as they are.",
-          path_));
-    }
+    spec_.kind = DataKind::tensors;
+    spec_.target_values.name = file_.targets_name;
+    if (spec_.targets) count_classes();
+    spec_.fingerprint = [tensors = tensors_in_use(fields)] {
+      std::uint64_t hash = 0;
+      for (const StoredTensor& it : tensors) hash = hash_numbers({hash, fingerprint_of(it.type, it.bytes)});
+      return hash;
+    };
   }
 
   const DataSpec& spec() const override { return spec_; }
@@ -136,6 +142,30 @@ class TensorFile final : public Dataset {
     spec_.classes = spec_.target_values.classes();
   }
 
+  void count_classes() {
+    constexpr std::int64_t kPerRead = 1 << 16;
+    const TensorType& type = spec_.targets->type;
+    if (is_differentiable(type.dtype) || type.elements() != 1 || spec_.classes > kMostCountedClasses) return;
+    spec_.class_counts.resize(spec_.classes);
+    const std::int64_t width = type.bytes();
+    for (std::int64_t done = 0; done < spec_.train_samples; done += kPerRead) {
+      const std::int64_t count = std::min(kPerRead, spec_.train_samples - done);
+      const StoredArray part(tensor_of("targets").bytes.slice(done * width, count * width), {type.dtype, {count}});
+      for (const std::int64_t target : part.integers()) {
+        if (target >= 0 && target < spec_.classes) ++spec_.class_counts[target];
+      }
+    }
+  }
+
+  std::vector<StoredTensor> tensors_in_use(const std::vector<Field>& fields) const {
+    std::vector<StoredTensor> tensors;
+    for (const Split split : {Split::train, Split::test}) {
+      if (spec_.samples(split) == 0) continue;
+      for (const Field& field : fields) tensors.push_back(tensor_of(tensor_name(field, split)));
+    }
+    return tensors;
+  }
+
   void scan_tokens() {
     TargetValues tokens;
     for (const Split split : {Split::train, Split::test}) {
@@ -170,19 +200,6 @@ class TensorFile final : public Dataset {
 
 std::shared_ptr<const Dataset> open_tensors(StoredTensors tensors, const DataRequest& request) {
   return std::make_shared<TensorFile>(std::move(tensors), request);
-}
-
-std::shared_ptr<const Dataset> open_tensor_file(const std::filesystem::path& path, const DataRequest& request) {
-  const SafetensorsFile file(path);
-  StoredTensors all{path.string()};
-  for (const NamedType& tensor : file.tensors()) {
-    const auto read = [file, name = tensor.name](std::int64_t at, std::span<std::byte> out) {
-      file.read(name, at, out);
-    };
-    all.names.push_back(tensor.name);
-    all.tensors.emplace(tensor.name, StoredTensor{tensor.type, {all.source, tensor.type.bytes(), read}});
-  }
-  return open_tensors(std::move(all), request);
 }
 
 }  // namespace stagecraft

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -20,13 +19,11 @@ struct StoredTensors {
   std::string source;              ///< what errors call them
   std::vector<std::string> names;  ///< all that the file holds, also for errors
   std::map<std::string, StoredTensor> tensors;
+  std::string targets_name;  ///< in the file, if it is not `targets`
 };
 
 /// `inputs`, or a tensor for each of the model's inputs, and `targets`, and the same after `test_`, used as they are.
 /// Samples are read when a batch needs them.
 std::shared_ptr<const Dataset> open_tensors(StoredTensors tensors, const DataRequest& request);
-
-/// Those of a .safetensors file.
-std::shared_ptr<const Dataset> open_tensor_file(const std::filesystem::path& path, const DataRequest& request);
 
 }  // namespace stagecraft

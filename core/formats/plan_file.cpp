@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/indices.h"
 #include "core/formats/recipe_json.h"
+#include "core/formats/run_files.h"
 #include "core/formats/settings_json.h"
 #include "core/formats/stored_path.h"
 #include "core/plan/validity.h"
@@ -12,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kPlanVersion = 2;
+constexpr int kPlanVersion = 3;
 
 fs::path folder_of(const fs::path& file) { return fs::absolute(file).lexically_normal().parent_path(); }
 
@@ -58,10 +59,38 @@ void read_stages(const Members& members, PlanOptions& options) {
   }
 }
 
+bool is_plan_of_a_run(const fs::path& path) {
+  return path.filename() == kPlanFile &&
+         (is_file(path.parent_path() / kStatusFile) || is_file(path.parent_path() / kLockFile));
+}
+
+std::optional<RunRecord> record_in(const Members& members, const fs::path& path, const Recipe& recipe) {
+  const bool recorded = members.required<int>("version") > 2;
+  if (!is_plan_of_a_run(path) || (recorded && members.find("run") == nullptr)) return std::nullopt;
+  RunRecord record =
+      recorded ? read_run_record(members.object("run"))
+               : RunRecord{.test_share = recipe.test_share, .split_seed = recipe.seed, .began_in_version_2 = true};
+  record.folder = path.has_parent_path() ? path.parent_path() : ".";
+  return record;
+}
+
+/// Calls `visit` with each path that the file has: as it is stored, and its place in the plan.
+template <typename Document, typename File, typename Visit>
+void for_each_path(const Document& json, File& plan, const Visit& visit) {
+  const auto at = [&](const char* pointer, auto& path) {
+    const typename Document::json_pointer place(pointer);
+    if (json.contains(place) && json[place].is_string()) visit(json[place].template get<std::string>(), path);
+  };
+  at("/model", plan.model);
+  at("/machine", plan.options.machine);
+  at("/training/data", plan.recipe.data);
+  at("/training/weights", plan.recipe.weights);
+}
+
 }  // namespace
 
 PlanFile PlanFile::settled(const Plan& plan, const Dag& dag) const {
-  PlanFile file{model, options_of(plan, dag), recipe};
+  PlanFile file{model, options_of(plan, dag), recipe, run};
   file.options.backend = options.backend;
   file.options.machine = options.machine;
   file.options.pinned = options.pinned;
@@ -73,11 +102,11 @@ PlanFile parse_plan(std::string_view text, const fs::path& path) {
   const Json json = parse_json(text, path.string());
   check_header(json, "plan", kPlanVersion, path.string());
   const Members members(json, path.string());
-  members.allow_only({"format",        "version",     "model",        "backend",       "devices",       "batch",
-                      "micro_batches", "schedule",    "schedule_csv", "stage_streams", "sync_streams",  "overlap",
-                      "precision",     "bandwidth",   "memory",       "speeds",        "device_order",  "machine",
-                      "pinned",        "module_cuts", "cut_after",    "replicas",      "layer_streams", "recompute",
-                      "stages",        "training"});
+  members.allow_only(
+      {"format",   "version",       "model",         "backend",      "devices",  "batch",       "micro_batches",
+       "schedule", "schedule_csv",  "stage_streams", "sync_streams", "overlap",  "precision",   "bandwidth",
+       "memory",   "speeds",        "device_order",  "machine",      "pinned",   "module_cuts", "cut_after",
+       "replicas", "layer_streams", "recompute",     "stages",       "training", "saved_in",    "run"});
   PlanFile plan{.model = usable_path(members.required<std::string>("model"), folder_of(path)),
                 .recipe = read_recipe(members.object("training"), folder_of(path))};
   PlanOptions& options = plan.options;
@@ -100,6 +129,12 @@ PlanFile parse_plan(std::string_view text, const fs::path& path) {
   members.read("pinned", options.pinned);
   members.read("module_cuts", options.module_cuts);
   read_stages(members, options);
+  plan.run = record_in(members, path, plan.recipe);
+  std::string saved_in;
+  members.read("saved_in", saved_in);
+  for_each_path(json, plan, [&](const std::string& stored, std::string& usable) {
+    if (leads_outside(stored)) usable = find_outside(stored, folder_of(path), saved_in);
+  });
   try {
     check_options(options);
     check_recipe(plan.recipe);
@@ -131,6 +166,10 @@ std::string format_plan(const PlanFile& plan, const fs::path& path) {
   if (!options.pinned.empty()) json["pinned"] = options.pinned;
   if (options.module_cuts) json["module_cuts"] = true;
   json["training"] = recipe_json(plan.recipe, folder_of(path));
+  for_each_path(json, plan, [&](const std::string& stored, const std::string& /*usable*/) {
+    if (leads_outside(stored)) json["saved_in"] = folder_of(path).string();
+  });
+  if (plan.run && plan.run->folder.empty()) json["run"] = run_record_json(*plan.run);
   if (!options.stage_nodes.empty()) {
     json["stages"] = stages_json(options);
   } else {

@@ -1,20 +1,23 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "core/formats/run_record.h"
 #include "core/plan/plan.h"
 #include "core/plan/recipe.h"
 
 namespace stagecraft {
 
-/// Enough to repeat a run. In the file, paths are relative to its folder where they lie below it; here they can be
-/// opened as they are.
+/// Enough to repeat a run. In the file, paths are relative to its folder; here they can be opened as they are.
 struct PlanFile {
   std::string model;  ///< a zoo name or a path
   PlanOptions options;
   Recipe recipe;
+  /// Read only from a run's own plan, and then not written again: it stays with that run.
+  std::optional<RunRecord> run;
 
   /// The same job with nothing left open: the file that repeats this plan.
   PlanFile settled(const Plan& plan, const Dag& dag) const;

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <ostream>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
@@ -16,29 +19,60 @@ namespace {
 constexpr std::int64_t kMaxNpyHeaderBytes = 1 << 16;
 constexpr std::int64_t kTransposedBytes = 32 << 20;
 
+/// The upper half of a float32.
+struct Bfloat16 {
+  Bfloat16() = default;
+  /// Rounds to the nearest, and ties to even.
+  explicit Bfloat16(float value) {
+    const auto whole = std::bit_cast<std::uint32_t>(value);
+    bits = std::isnan(value) ? 0x7fc0 : (whole + 0x7fff + (whole >> 16 & 1)) >> 16;
+  }
+  std::uint16_t bits;
+};
+
+template <typename Number>
+Number widened(Number value) {
+  return value;
+}
+float widened(Bfloat16 value) { return std::bit_cast<float>(std::uint32_t{value.bits} << 16); }
+
+/// False if an integer is too large for its new type.
 template <typename From, typename To>
-void convert(const std::vector<std::byte>& stored, std::span<std::byte> out) {
+bool convert(const std::vector<std::byte>& stored, std::span<std::byte> out) {
+  bool fits = true;
   for (std::size_t i = 0; i < stored.size() / sizeof(From); ++i) {
     From value;
     std::memcpy(&value, &stored[i * sizeof(From)], sizeof(From));
-    const auto result = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): an int8 is a number
+    const auto result = static_cast<To>(widened(value));  // NOLINT(bugprone-signed-char-misuse): an int8 is a number
+    if constexpr (std::is_integral_v<To>) fits &= std::in_range<To>(value);
     std::memcpy(&out[i * sizeof(To)], &result, sizeof(To));
   }
+  return fits;
 }
 
 template <typename To>
-auto converter(char kind, int width) -> void (*)(const std::vector<std::byte>&, std::span<std::byte>) {
-  if constexpr (std::is_floating_point_v<To>) {
-    if (kind == 'f') return width == 2 ? convert<_Float16, To> : width == 4 ? convert<float, To> : convert<double, To>;
+auto converter(DType type, bool has_sign, int width) -> bool (*)(const std::vector<std::byte>&, std::span<std::byte>) {
+  if constexpr (!std::is_integral_v<To>) {
+    if (type == DType::float16) return convert<_Float16, To>;
+    if (type == DType::bfloat16) return convert<Bfloat16, To>;
+    if (type == DType::float32) return convert<float, To>;
+    if (type == DType::float64) return convert<double, To>;
   }
-  if (kind == 'f') throw std::invalid_argument("fractions cannot be read as integers");
-  const bool has_sign = kind == 'i';
+  if (is_differentiable(type)) throw std::invalid_argument(fmt::format("{} cannot be converted", name_of(type)));
   switch (width) {
     case 1: return has_sign ? convert<std::int8_t, To> : convert<std::uint8_t, To>;
     case 2: return has_sign ? convert<std::int16_t, To> : convert<std::uint16_t, To>;
     case 4: return has_sign ? convert<std::int32_t, To> : convert<std::uint32_t, To>;
     default: return has_sign ? convert<std::int64_t, To> : convert<std::uint64_t, To>;
   }
+}
+
+/// `kind` is NumPy's letter.
+DType holder_of(char kind, int width) {
+  if (kind == 'b') return DType::boolean;
+  if (kind == 'f') return width == 2 ? DType::float16 : width == 4 ? DType::float32 : DType::float64;
+  if (kind == 'u') return width == 1 ? DType::uint8 : DType::int64;
+  return width == 1 ? DType::int8 : width == 2 ? DType::int16 : width == 4 ? DType::int32 : DType::int64;
 }
 
 std::int64_t elements_of(const Shape& shape) { return TensorType{.shape = shape}.elements(); }
@@ -82,8 +116,9 @@ StoredArray::StoredArray(const ByteSource& bytes, std::string_view code, Shape s
   if (!contains(kNumbers, type)) {
     reject("{}: has the unsupported type {:?}. Convert it to float32 or int64.", name(), code.substr(0, 20));
   }
-  kind_ = type[0];
   width_ = type[1] - '0';
+  dtype_ = holder_of(type[0], width_);
+  has_sign_ = type[0] == 'i';
   big_endian_ = code.starts_with('>') && width_ > 1;
   if (shape_.size() > kMaxAxes) {
     reject("{}: has {} axes, over the limit of {}. Check the file.", name(), shape_.size(), kMaxAxes);
@@ -94,23 +129,25 @@ StoredArray::StoredArray(const ByteSource& bytes, std::string_view code, Shape s
   bytes_ = bytes.slice(0, elements_of(shape_) * width_);
 }
 
-DType StoredArray::dtype() const {
-  if (kind_ == 'b') return DType::boolean;
-  if (kind_ == 'f') return width_ == 2 ? DType::float16 : width_ == 4 ? DType::float32 : DType::float64;
-  if (kind_ == 'u') return width_ == 1 ? DType::uint8 : DType::int64;
-  return width_ == 1 ? DType::int8 : width_ == 2 ? DType::int16 : width_ == 4 ? DType::int32 : DType::int64;
-}
+StoredArray::StoredArray(ByteSource bytes, TensorType type)
+    : bytes_(std::move(bytes)),
+      shape_(std::move(type.shape)),
+      column_major_(false),
+      dtype_(type.dtype),
+      has_sign_(type.dtype > DType::uint8),
+      width_(size_of(type.dtype)) {}
 
 template <typename To>
 ByteSource StoredArray::converted() const {
   constexpr std::int64_t kSize = sizeof(To);
   return {name(), bytes_.size() / width_ * kSize,
-          [bytes = bytes_, width = width_, swap = big_endian_, convert = converter<To>(kind_, width_)](
+          [bytes = bytes_, width = width_, swap = big_endian_, convert = converter<To>(dtype_, has_sign_, width_)](
               std::int64_t offset, std::span<std::byte> out) {
             std::vector<std::byte> stored(out.size() / kSize * width);
             bytes.read(offset / kSize * width, stored);
             for (auto at = stored.begin(); swap && at != stored.end(); at += width) std::reverse(at, at + width);
-            convert(stored, out);
+            if (!convert(stored, out))
+              reject("{}: has a number that is too large for int{}. Check the file.", bytes.name(), kSize * 8);
           }};
 }
 
@@ -120,6 +157,8 @@ ByteSource StoredArray::as(DType type) const {
     case DType::int16: return converted<std::int16_t>();
     case DType::int32: return converted<std::int32_t>();
     case DType::int64: return converted<std::int64_t>();
+    case DType::float16: return converted<_Float16>();
+    case DType::bfloat16: return converted<Bfloat16>();
     case DType::float32: return converted<float>();
     case DType::float64: return converted<double>();
     default: reject("{}: cannot be converted to {}. Save it as that.", name(), name_of(type));
@@ -127,7 +166,7 @@ ByteSource StoredArray::as(DType type) const {
 }
 
 std::vector<std::int64_t> StoredArray::integers() const {
-  if (kind_ == 'f') reject("{}: holds fractions where integers belong. Save it again.", name());
+  if (is_differentiable(dtype_)) reject("{}: holds fractions where integers belong. Save it again.", name());
   std::vector<std::int64_t> values(elements_of(shape_));
   as(DType::int64).read(0, std::as_writable_bytes(std::span(values)));
   return values;

@@ -23,15 +23,17 @@ class StoredArray {
   /// `code` is NumPy's, such as "<f8", and `bytes` starts at the first element. Throws InputError unless the elements
   /// are plain numbers, and all there.
   StoredArray(const ByteSource& bytes, std::string_view code, Shape shape, bool column_major = false);
+  /// A row-major tensor of any of our types.
+  StoredArray(ByteSource bytes, TensorType type);
 
   const std::string& name() const { return bytes_.name(); }
   const Shape& shape() const { return shape_; }
   bool column_major() const { return column_major_; }
   /// The type of ours that holds these elements.
-  DType dtype() const;
+  DType dtype() const { return dtype_; }
 
   /// The elements in their stored order, converted as they are read, which must be in whole elements. `type` is
-  /// `dtype()`, float32, float64 or, for integers, int32 or int64.
+  /// `dtype()`, a floating-point type or, for integers, int32 or int64. Complex numbers are not converted.
   ByteSource as(DType type) const;
   /// All elements of an array of integers.
   std::vector<std::int64_t> integers() const;
@@ -49,7 +51,8 @@ class StoredArray {
   std::string code_;
   Shape shape_;
   bool column_major_;
-  char kind_ = 0;  ///< b, i, u or f
+  DType dtype_ = DType::float32;
+  bool has_sign_ = true;
   int width_ = 0;  ///< in bytes
   bool big_endian_ = false;
 };

@@ -12,7 +12,8 @@
 
 namespace stagecraft {
 
-Job open_job(const std::string& source, const Recipe& recipe, Purpose purpose) {
+Job open_job(const std::string& source, const Recipe& recipe, Purpose purpose,
+             const std::optional<RunRecord>& /*run*/) {
   check_recipe(recipe);
   Job job{.recipe = recipe};
   const bool from_zoo = is_zoo_name(source) && !is_file(source);

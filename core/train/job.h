@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/data/dataset.h"
+#include "core/formats/run_record.h"
 #include "core/train/model_setup.h"
 
 namespace stagecraft {
@@ -13,6 +15,7 @@ struct Job {
   std::shared_ptr<const Model> model;
   std::shared_ptr<const Dataset> data;  ///< null only if it was not needed
   Recipe recipe;                        ///< with the loss settled
+  RunRecord record;                     ///< with fingerprints for training, and where they were checked
 };
 
 enum class Purpose {
@@ -24,6 +27,8 @@ enum class Purpose {
 };
 
 /// `source` is a zoo name or a .pt2 file; an existing file wins. Throws InputError if anything does not fit.
-Job open_job(const std::string& source, const Recipe& recipe, Purpose purpose);
+/// To resume or score a `run`, the data is prepared as it was there, and a changed model or changed data is refused.
+Job open_job(const std::string& source, const Recipe& recipe, Purpose purpose,
+             const std::optional<RunRecord>& run = {});
 
 }  // namespace stagecraft

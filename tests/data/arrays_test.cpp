@@ -64,7 +64,6 @@ TEST_F(Arrays, FloatImagesKeepTheirValuesButGetTheModelsAxes) {
   EXPECT_EQ(batch.inputs[0].type.shape, (Shape{2, 3, 5, 6}));
   EXPECT_TRUE(batch.inputs[0].channels_last);
   EXPECT_EQ(values_of<float>(batch.inputs[0]), Floats(180, 7));
-  EXPECT_THAT(open("a.npz", {.mean = {0.5}})->spec().notes.at(0), ::testing::HasSubstr("do nothing to"));
   EXPECT_EQ(open("a.npz", taking(DType::float32, {5, 6, 3}))->spec().inputs[0].type.shape, (Shape{5, 6, 3}));
 }
 

@@ -19,9 +19,11 @@ struct Stored {
   DType dtype = DType::int64;
 };
 
+DataRequest integers() { return {.inputs = {{"inputs", {DType::int64}}}}; }
+
 class TensorFile : public ::testing::Test {
  protected:
-  std::shared_ptr<const Dataset> open(std::vector<Stored> tensors, const DataRequest& request = {}) const {
+  std::shared_ptr<const Dataset> open(std::vector<Stored> tensors, const DataRequest& request = integers()) const {
     std::vector<NamedType> types;
     for (Stored& tensor : tensors) {
       types.push_back({tensor.name, {tensor.dtype, tensor.shape}});
@@ -35,7 +37,7 @@ class TensorFile : public ::testing::Test {
     });
     return open_dataset(path.string(), request);
   }
-  auto opening(const std::vector<Stored>& tensors, const DataRequest& request = {}) const {
+  auto opening(const std::vector<Stored>& tensors, const DataRequest& request = integers()) const {
     return [=, this] { open(tensors, request); };
   }
 
@@ -69,7 +71,7 @@ TEST_F(TensorFile, FindsTheRangeOfIntegerTargetsOnly) {
 }
 
 TEST_F(TensorFile, GivesInputsByNameAndSharedOnesWhole) {
-  const DataRequest request{.inputs = {{.name = "mask", .shared = true}, {.name = "b"}, {.name = "a"}},
+  const DataRequest request{.inputs = {{"mask", {DType::int64}, true}, {"b", {DType::int64}}, {"a", {DType::int64}}},
                             .needs_targets = false};
   const auto data = open({{"a", {100}}, {"b", {100, 2}}, {"mask", {3}}, {"test_a", {1}}, {"test_b", {1, 2}}}, request);
   EXPECT_FALSE(data->spec().targets);
@@ -84,15 +86,65 @@ TEST_F(TensorFile, GivesInputsByNameAndSharedOnesWhole) {
 TEST_F(TensorFile, ASingleInputMayBeCalledInputs) {
   const DataRequest request{.inputs = {{.name = "x"}}};
   EXPECT_EQ(open({{"inputs", {2}}, {"targets", {2}}}, request)->spec().inputs[0].name, "inputs");
-  EXPECT_EQ(open({{"inputs", {2}}, {"x", {2}}, {"targets", {2}}}, request)->spec().inputs[0].name, "x");
-  EXPECT_THAT(opening({{"images", {2}}}, request), Rejects("no tensor 'inputs' or 'x'; it holds 'images'"));
+  EXPECT_EQ(open({{"inputs", {2}}, {"x", {2, 3}}, {"targets", {2}}}, request)->spec().inputs[0].type.shape, Shape{3});
+  EXPECT_THAT(opening({{"rows", {2}}}, request), Rejects("no tensor 'inputs' or 'x'; it holds 'rows'"));
   EXPECT_THAT(opening({{"inputs", {2}}, {"y", {2}}}, {.inputs = {{.name = "x"}, {.name = "y"}}}),
               Rejects("no tensor 'x'"));
 }
 
+TEST_F(TensorFile, TakesTheUsualNamesAndSaysWhichTheTargetsHad) {
+  const auto data = open({{"x_train", {2}}, {"labels", {2}, {3, 1}}, {"x_val", {1}}, {"val_labels", {1}, {2}}});
+  EXPECT_EQ(data->spec().target_values.name, "labels");
+  EXPECT_EQ(data->spec().class_counts, (Integers{0, 1, 0, 1}));
+  EXPECT_EQ(targets_of(data->load(Split::test, Integers{0}, {})), Integers{2});
+  EXPECT_EQ(open({{"inputs", {2}}, {"labels", {2}}, {"targets", {2}}})->spec().target_values.name, "");
+}
+
+TEST_F(TensorFile, InputsGetTheModelsTypeAndTargetsKeepTheirs) {
+  // 1 and -2.5 in each type.
+  const std::vector<Stored> forms{{"inputs", {2}, {0xc100'3c00}, DType::float16},
+                                  {"inputs", {2}, {0xc020'3f80}, DType::bfloat16},
+                                  {"inputs", {2}, {0x3ff0LL << 48, -(0x3ffcLL << 48)}, DType::float64}};
+  const auto batch_of = [&](const Stored& inputs, DType wanted) {
+    return open({inputs, {"targets", {2, 1}, {1}, DType::boolean}}, {.inputs = {{"x", {wanted}}}})
+        ->load(Split::train, Integers{0, 1}, {});
+  };
+  for (const Stored& inputs : forms) {
+    EXPECT_EQ(values_of<float>(batch_of(inputs, DType::float32).inputs[0]), (std::vector<float>{1, -2.5}));
+    EXPECT_EQ(values_of<std::uint32_t>(batch_of(inputs, DType::float16).inputs[0]).at(0), 0xc100'3c00);
+    EXPECT_EQ(values_of<std::uint32_t>(batch_of(inputs, DType::bfloat16).inputs[0]).at(0), 0xc020'3f80);
+    EXPECT_EQ(batch_of(inputs, DType::float32).targets->type, (TensorType{DType::boolean, {2, 1}}));
+  }
+  EXPECT_THAT([&] { batch_of({"inputs", {2}, {1, 1LL << 40}}, DType::int32); }, Rejects("too large for int32"));
+}
+
+TEST_F(TensorFile, ChannelsComeFirstUnlessTheModelTakesThemLast) {
+  const auto shape_for = [&](const Shape& stored, const Shape& wanted) {
+    DataRequest request;
+    if (!wanted.empty()) request.inputs = {{"x", {DType::float32, wanted}}};
+    return open({{"inputs", stored}, {"targets", {2}}}, request)->spec().inputs[0].type.shape;
+  };
+  EXPECT_EQ(shape_for({2, 5, 6, 3}, {}), (Shape{3, 5, 6}));
+  EXPECT_EQ(shape_for({2, 5, 6, 3}, {3, 8, 8}), (Shape{3, 5, 6}));
+  EXPECT_EQ(shape_for({2, 5, 6, 3}, {5, 6, 3}), (Shape{5, 6, 3}));
+  EXPECT_EQ(shape_for({2, 5, 6, 13}, {13, 5, 6}), (Shape{13, 5, 6}));
+  EXPECT_EQ(shape_for({2, 5, 6}, {1, 5, 6}), (Shape{1, 5, 6}));
+  EXPECT_EQ(shape_for({2, 3, 5, 3}, {}), (Shape{3, 5, 3}));
+  EXPECT_EQ(shape_for({2, 3, 5, 3}, {3, 8, 8}), (Shape{3, 5, 3}));
+}
+
+TEST_F(TensorFile, TheFingerprintFollowsWhatIsRead) {
+  const auto fingerprint = [&](const std::vector<Stored>& tensors) { return open(tensors)->spec().fingerprint(); };
+  const std::uint64_t first = fingerprint({{"inputs", {2, 2}}, {"targets", {2}}});
+  EXPECT_EQ(fingerprint({{"y", {2}}, {"unused", {5}}, {"x", {2, 2}}}), first);
+  EXPECT_NE(fingerprint({{"inputs", {2, 2}, {0, 1, 2, 4}}, {"targets", {2}}}), first);
+  EXPECT_NE(fingerprint({{"inputs", {2, 2}}, {"targets", {2}, {1, 0}}}), first);
+  EXPECT_NE(fingerprint({{"inputs", {2, 1, 2}}, {"targets", {2}}}), first);
+}
+
 TEST_F(TensorFile, NamesWhatIsMissing) {
   EXPECT_THAT(opening({}), Rejects("data.safetensors: has no tensor 'inputs'; it holds nothing"));
-  EXPECT_THAT(opening({{"inputs", {2}}, {"labels", {2}}}), Rejects("no tensor 'targets'; it holds 'inputs', 'labels'"));
+  EXPECT_THAT(opening({{"inputs", {2}}, {"kinds", {2}}}), Rejects("no tensor 'targets'; it holds 'inputs', 'kinds'"));
   EXPECT_THAT(opening({{"inputs", {2}}, {"targets", {2}}, {"test_inputs", {2}}}), Rejects("no tensor 'test_targets'"));
   EXPECT_THAT(opening({{"inputs", {2}}, {"targets", {2}}, {"test_targets", {2}}}), Rejects("no tensor 'test_inputs'"));
 }
