@@ -51,7 +51,7 @@ Evaluation evaluate(const Setup& setup, const Plan& plan, const EvaluationOption
 
 std::pair<Setup, Plan> set_up_unplanned(const PlanFile& request) {
   const PlanOptions& options = request.options;
-  Setup setup{.job = open_job(request.model, request.recipe, Purpose::score),
+  Setup setup{.job = open_job(request.model, request.recipe, Purpose::score, request.run),
               .backend = make_backend(choose_backend(options.backend.value_or("auto")), single_process(), 1),
               .request = request};
   const Model& model = *setup.job.model;
