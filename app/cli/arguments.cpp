@@ -1,7 +1,5 @@
 #include "app/cli/arguments.h"
 
-#include <cmath>
-
 #include "app/cli/options.h"
 #include "core/base/error.h"
 #include "core/zoo/zoo.h"
@@ -36,17 +34,15 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
   };
   add("inspect", "Count a model's nodes, edges, parameters and cuts", true)
       ->add_flag("--nodes", arguments.list_nodes, "List the nodes too");
-  add("profile", "Measure each node on this machine", false)
-      ->add_option("-o,--out", arguments.output, "The profile to write")
+  add_value(*add("profile", "Measure each node on this machine", false), "-o,--out", arguments.output,
+            "The profile to write")
       ->required();
   add("tune", "Choose the fastest kernel for each layer on this machine", false);
-  add("plan", "Choose stages, replicas and micro-batches", true)
-      ->add_option("-o,--out", arguments.output, "Save the plan here");
+  add_value(*add("plan", "Choose stages, replicas and micro-batches", true), "-o,--out", arguments.output,
+            "Save the plan here");
   CLI::App* simulate = add("simulate", "Predict a step's time and memory", true);
-  simulate->add_option("--trace", arguments.output, "Write the timeline here, in Chrome's trace format");
-  simulate->add_option("--uniform", arguments.uniform, "In place of a model: equal stages with these times, in ms")
-      ->delimiter(',')
-      ->allow_extra_args(false)
+  add_value(*simulate, "--trace", arguments.output, "Write the timeline here, in Chrome's trace format");
+  add_value(*simulate, "--uniform", arguments.uniform, "In place of a model: equal stages with these times, in ms")
       ->type_name("F,I,W,LATENCY");
   for (CLI::App* command : app.get_subcommands({})) {
     // First, since each of the other two opens a group in the help, which later options would join.
@@ -58,8 +54,8 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
   add_machines_command(app, arguments);
   add_data_command(app, arguments);
   CLI::App* doctor = app.add_subcommand("doctor", "Report devices, drivers and libraries, and measure the links");
-  doctor->add_option("--backend", arguments.options.backend, "Whose devices to measure")->type_name("auto|cpu|cuda");
-  doctor->add_option("--devices", arguments.options.devices, "Over all processes [every GPU, or two CPU devices]");
+  add_backend_option(*doctor, arguments, "Whose devices to measure");
+  add_value(*doctor, "--devices", arguments.options.devices, "Over all processes [every GPU, or two CPU devices]");
   add_json_flag(*doctor, arguments);
   add_completion_command(app, arguments);
   add_examples(app);
@@ -76,12 +72,15 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
     reject("Give a command: {}. See --help.", fmt::join(names, ", "));
   }
   arguments.command = app.get_subcommands().front()->get_name();
+  for (const CLI::Option* option : app.get_subcommands().front()->get_options()) {
+    if (option->count() > 0) arguments.given.insert(option->get_name());
+  }
   if (arguments.action || arguments.command == "doctor") return arguments;
   if (arguments.model.empty() && arguments.uniform.empty())
     reject("MODEL is missing. Give one of these: {}.", models());
   if (!arguments.model.empty() && !arguments.uniform.empty())
     reject("--uniform stands in for a model. Leave one of them out.");
-  const auto is_time = [](double it) { return std::isfinite(it) && it >= 0; };
+  const auto is_time = [](double it) { return it >= 0; };
   if (!arguments.uniform.empty() &&
       (arguments.uniform.size() != 4 || !std::ranges::all_of(arguments.uniform, is_time))) {
     reject("--uniform is {}. Give four times in ms, none negative: F,I,W,LATENCY.", fmt::join(arguments.uniform, ","));

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,6 +20,7 @@ struct Arguments {
   std::string command;
   std::string model;
   bool json = false;
+  std::set<std::string> given;  ///< the options on the command line, by their long names
   PlanOptions options;
   std::string schedule;  ///< a name or a file
   std::vector<int> recompute_stages;
@@ -33,6 +35,8 @@ struct Arguments {
   TrainingArguments training;
   /// Set by a command that needs no model. Returns the exit status.
   std::function<int(const Arguments&, Console&)> action;
+
+  bool gives(const std::string& option) const { return given.contains(option); }
 };
 
 /// The arguments, or the exit status if there is no more to do, as after --help. Throws InputError.

@@ -110,7 +110,10 @@ void add_completion_command(CLI::App& app, Arguments& arguments) {
     } else {
       reject("Give the shell to complete in: bash, zsh or fish.");
     }
-    arguments.action = [text](const Arguments&, Console&) { return std::cout << text ? 0 : 1; };
+    arguments.action = [text](const Arguments&, Console&) {
+      std::cout << text;
+      return 0;
+    };
   });
 }
 

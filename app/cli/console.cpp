@@ -1,5 +1,6 @@
 #include "app/cli/console.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -7,17 +8,18 @@
 #include <utility>
 
 #include "core/base/clock.h"
+#include "core/base/words.h"
 
 namespace stagecraft::cli {
 
 void Console::result(const OrderedJson& json, const std::string& text) {
   end_progress();
-  if (speaks_) std::cout << (json_ ? dump_json(json) + "\n" : text) << std::flush;
+  if (speaks_) std::cout << printable(json_ ? dump_json(json) + "\n" : text) << std::flush;
 }
 
 void Console::note(const std::string& line) {
   end_progress();
-  if (speaks_) std::cerr << line + "\n";
+  if (speaks_) std::cerr << printable(line) + "\n";
 }
 
 void Console::progress(const std::string& label, double done, const std::string& detail) {
@@ -27,8 +29,8 @@ void Console::progress(const std::string& label, double done, const std::string&
   if (!speaks_ || (done > 0 && done < 1 && clock_seconds() - last_shown_ < (terminal ? 0.1 : 5))) return;
   last_shown_ = clock_seconds();
   const std::string bar(static_cast<std::size_t>(done * kWidth), '#');
-  const std::string line =
-      fmt::format("{} [{:-<{}}] {:3.0f}%{}{}", label, bar, kWidth, 100 * done, detail.empty() ? "" : "  ", detail);
+  const std::string line = printable(
+      fmt::format("{} [{:-<{}}] {:3.0f}%{}{}", label, bar, kWidth, 100 * done, detail.empty() ? "" : "  ", detail));
   // A line that wrapped could not be redrawn.
   std::cerr << (terminal ? "\r" + line.substr(0, size.ws_col - 1U) + "\033[K" : line + "\n");
   bar_open_ = terminal;
@@ -36,6 +38,18 @@ void Console::progress(const std::string& label, double done, const std::string&
 
 void Console::end_progress() {
   if (std::exchange(bar_open_, false)) std::cerr << "\n";
+}
+
+void print_error(const std::string& message) { std::cerr << "error: " + printable(message) + "\n"; }
+
+void hold_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);  // takes the lowest free number; writing fails
+  }
+}
+
+void check_standard_output() {
+  if (!std::cout.flush()) throw std::runtime_error("Standard output cannot be written. Is the disk full?");
 }
 
 }  // namespace stagecraft::cli

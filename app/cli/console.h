@@ -13,7 +13,7 @@ struct Report {
 };
 
 /// What a command prints. Results go to standard output and all else to standard error; of several processes, only the
-/// root prints.
+/// root prints. Control characters, which a name in a file may hold, are spelt out.
 class Console {
  public:
   Console(bool speaks, bool json) : speaks_(speaks), json_(json) {}
@@ -37,5 +37,13 @@ class Console {
   bool bar_open_ = false;
   double last_shown_ = 0;
 };
+
+/// Why the command ends, from whichever process knows.
+void print_error(const std::string& message);
+
+/// Call this first. A stream that the caller has closed would otherwise come to be the next file that is opened.
+void hold_standard_streams();
+/// Call this last. Throws if anything that was printed there is lost.
+void check_standard_output();
 
 }  // namespace stagecraft::cli

@@ -10,6 +10,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/graph_export.h"
+#include "core/formats/output_file.h"
 #include "core/formats/pytorch_export.h"
 
 namespace stagecraft::cli {
@@ -17,15 +18,19 @@ namespace {
 
 struct Exporter {
   std::string_view extension;
+  OutputKind kind;
   bool for_pytorch;  ///< and so of a plan
   std::string (*text)(const Profile&, const Plan&);
 };
 
 constexpr std::array<Exporter, 4> kExporters{{
-    {".dot", false, [](const Profile& profile, const Plan& plan) { return graph_dot(profile.dag, plan.stage_of); }},
-    {".svg", false, [](const Profile& profile, const Plan& plan) { return graph_svg(profile.dag, plan.stage_of); }},
-    {".csv", true, schedule_csv},
-    {".py", true, [](const Profile& profile, const Plan& plan) { return split_spec(profile.dag, plan); }},
+    {".dot", OutputKind::graph, false,
+     [](const Profile& profile, const Plan& plan) { return graph_dot(profile.dag, plan.stage_of); }},
+    {".svg", OutputKind::drawing, false,
+     [](const Profile& profile, const Plan& plan) { return graph_svg(profile.dag, plan.stage_of); }},
+    {".csv", OutputKind::schedule, true, schedule_csv},
+    {".py", OutputKind::split_spec, true,
+     [](const Profile& profile, const Plan& plan) { return split_spec(profile.dag, plan); }},
 }};
 
 const Exporter& exporter_of(const std::string& file) {
@@ -40,28 +45,35 @@ const Exporter& exporter_of(const std::string& file) {
   return *exporter;
 }
 
-/// Before a model is measured, which takes time.
-void check_export(const std::string& file, bool has_plan) {
-  const Exporter& exporter = exporter_of(file);
-  if (exporter.for_pytorch && !has_plan) reject("--export {}: needs a plan. Give it to plan or simulate.", file);
-  if (exporter.extension == ".py" && is_file(file)) {
-    const std::string text = read_file(file);
-    if (!text.empty() && !without_byte_order_mark(text).starts_with(kSplitSpecMark))
-      reject("--export {}: would replace a Python file that is no export. Choose another name.", file);
-  }
-}
-
 }  // namespace
 
 void add_export_options(CLI::App& command, Arguments& arguments) {
   const bool has_plan = command.get_name() != "inspect";
-  command
-      .add_option("--export", arguments.exports,
-                  has_plan ? "Write the graph (.dot, .svg), or for PyTorch the schedule (.csv) or the cuts (.py)"
-                           : "Write the graph (.dot, .svg)")
-      ->allow_extra_args(false)
-      ->type_name("FILE")
-      ->each([has_plan](const std::string& file) { check_export(file, has_plan); });
+  const auto take = [has_plan, &arguments](const std::string& name, const std::vector<std::string>& files) {
+    for (const std::string& file : files) {
+      if (exporter_of(file).for_pytorch && !has_plan)
+        reject("{} {}: needs a plan. Give it to plan or simulate.", name, file);
+    }
+    arguments.exports = files;
+  };
+  add_texts(command, "--export",
+            has_plan ? "Write the graph (.dot, .svg), or for PyTorch the schedule (.csv) or the cuts (.py)"
+                     : "Write the graph (.dot, .svg)",
+            take)
+      ->type_name("FILE");
+}
+
+void check_outputs_of(const Arguments& arguments, const PlanFile& request) {
+  std::vector<Output> outputs;
+  const auto add = [&](const char* command, OutputKind kind, const char* option) {
+    if (arguments.command == command && !arguments.output.empty()) outputs.push_back({arguments.output, kind, option});
+  };
+  add("plan", OutputKind::plan, "-o");
+  add("profile", OutputKind::profile, "-o");
+  add("simulate", OutputKind::trace, "--trace");
+  for (const std::string& file : arguments.exports) outputs.push_back({file, exporter_of(file).kind, "--export"});
+  check_outputs(outputs, {arguments.model, arguments.schedule, request.model, request.options.machine,
+                          request.recipe.data, request.recipe.weights});
 }
 
 void write_exports(const Arguments& arguments, const Profile& profile, const PlanResult& planned, Console& console) {

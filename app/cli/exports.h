@@ -2,9 +2,14 @@
 
 #include "app/cli/arguments.h"
 #include "app/cli/console.h"
+#include "core/formats/plan_file.h"
 #include "core/simulate/planner.h"
 
 namespace stagecraft::cli {
+
+/// Throws InputError if a file that -o, --trace or --export names cannot be written, or not without loss. The process
+/// that will write them asks before any work.
+void check_outputs_of(const Arguments& arguments, const PlanFile& request);
 
 /// Writes the files that the export options name.
 void write_exports(const Arguments& arguments, const Profile& profile, const PlanResult& planned, Console& console);

@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/units.h"
 #include "core/formats/machine_file.h"
+#include "core/formats/output_file.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -28,7 +29,10 @@ int run(const Arguments& arguments, Console& console) {
     return 0;
   }
   const std::string text = format_machine(load_machine(arguments.model));
-  if (!arguments.output.empty()) write_file(arguments.output, text);
+  if (!arguments.output.empty()) {
+    check_outputs({{arguments.output, OutputKind::machine, "-o"}}, {arguments.model});
+    write_file(arguments.output, text);
+  }
   console.result(OrderedJson::parse(text),
                  arguments.output.empty() ? text : fmt::format("The machine file is {}\n", arguments.output));
   return 0;
@@ -39,7 +43,7 @@ int run(const Arguments& arguments, Console& console) {
 void add_machines_command(CLI::App& app, Arguments& arguments) {
   CLI::App* command = app.add_subcommand("machines", "List the presets for --machine, or write one as a file to edit");
   CLI::Option* preset = command->add_option("PRESET", arguments.model, "The one to show");
-  command->add_option("-o,--out", arguments.output, "Write it here")->needs(preset);
+  add_value(*command, "-o,--out", arguments.output, "Write it here")->needs(preset);
   add_json_flag(*command, arguments);
   command->callback([&arguments] { arguments.action = run; });
 }

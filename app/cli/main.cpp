@@ -1,8 +1,7 @@
 #include <dlfcn.h>
 
-#include <iostream>
-
 #include "app/cli/engine/entry.h"
+#include "app/cli/exports.h"
 #include "app/cli/planning_commands.h"
 #include "core/base/launcher.h"
 
@@ -21,6 +20,7 @@ int run(const Arguments& arguments) {
   if (arguments.action) return arguments.action(arguments, console);
   if (only_plans(arguments) && launched_processes() == 1) {
     if (const Request request = resolve(arguments); request.profile) {
+      check_outputs_of(arguments, request.file);
       run_planning_command(arguments, request, console);
       return 0;
     }
@@ -33,12 +33,15 @@ int run(const Arguments& arguments) {
 
 int main(int count, char** words) {
   using namespace stagecraft;
+  cli::hold_standard_streams();
   try {
     const auto parsed = cli::parse_arguments(count, words);
-    const int* status = std::get_if<int>(&parsed);
-    return status != nullptr ? *status : cli::run(std::get<cli::Arguments>(parsed));
+    const int* early = std::get_if<int>(&parsed);
+    const int status = early != nullptr ? *early : cli::run(std::get<cli::Arguments>(parsed));
+    cli::check_standard_output();
+    return status;
   } catch (const std::exception& error) {
-    std::cerr << fmt::format("error: {}\n", error.what());
+    cli::print_error(error.what());
     return exit_status_of(error);
   }
 }

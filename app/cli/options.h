@@ -3,19 +3,15 @@
 #include <CLI/CLI.hpp>
 
 #include "app/cli/arguments.h"
-#include "core/plan/choices.h"
+#include "app/cli/values.h"
 
 namespace stagecraft::cli {
-
-template <typename Choice>
-std::string choices() {
-  return fmt::format("{}", fmt::join(words_for(Choice{}), "|"));
-}
 
 void add_json_flag(CLI::App& command, Arguments& arguments);
 /// A command with MODEL and --json.
 CLI::App* add_model_command(CLI::App& app, Arguments& arguments, const char* name, const char* help,
                             bool takes_profile);
+void add_backend_option(CLI::App& command, Arguments& arguments, const char* help);
 void add_plan_options(CLI::App& command, Arguments& arguments);
 void add_training_options(CLI::App& command, Arguments& arguments);
 void add_export_options(CLI::App& command, Arguments& arguments);

@@ -2,13 +2,16 @@
 
 #include <fmt/ranges.h>
 
+#include "app/cli/idle_options.h"
 #include "app/cli/planning_commands.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/words.h"
 #include "core/formats/file_kind.h"
 #include "core/formats/machine_file.h"
 #include "core/formats/pipedream.h"
 #include "core/formats/profile_file.h"
+#include "core/formats/run_files.h"
 #include "core/plan/validity.h"
 #include "core/schedule/generators.h"
 #include "core/schedule/schedule_csv.h"
@@ -26,6 +29,29 @@ std::optional<FileKind> kind_of_model(const std::string& model) {
          fmt::join(zoo_names(), ", "));
 }
 
+/// "resnet50" for "ResNet-50", unless that is a file.
+std::string model_named(const std::string& given) {
+  for (const auto& name : zoo_names()) {
+    if (same_word(name, given) && !is_file(given)) return std::string(name);
+  }
+  return given;
+}
+
+std::string schedule_named(const std::string& given) {
+  for (const Generator& it : generators()) {
+    if (same_word(it.name, given)) return std::string(it.name);
+  }
+  return std::string(find_generator(given).name);
+}
+
+/// What the command will train by. With --resume, the options apply to the run's own settings.
+Recipe recipe_in_effect(const Arguments& arguments, const Recipe& requested, bool resumes) {
+  if (!resumes) return requested;
+  Recipe recipe = read_plan(std::filesystem::path(arguments.training.run) / kPlanFile).recipe;
+  for (const auto& change : arguments.recipe_changes) change(recipe);
+  return recipe;
+}
+
 PlanOptions given_options(const Arguments& arguments) {
   PlanOptions options = arguments.options;
   if (is_file(arguments.schedule)) {
@@ -34,7 +60,7 @@ PlanOptions given_options(const Arguments& arguments) {
     const int stages = parse_schedule_csv(options.schedule_csv, arguments.schedule).stages;
     if (!stage_count(options)) options.stages = stages;
   } else if (!arguments.schedule.empty()) {
-    options.schedule = find_generator(arguments.schedule).name;
+    options.schedule = schedule_named(arguments.schedule);
   }
   if (!options.speeds.empty() || !options.device_order.empty()) options.devices = device_count(options, 1);
   return options;
@@ -66,13 +92,14 @@ void choose_recomputed(const std::vector<int>& chosen, PlanOptions& options) {
 }
 
 Request resolve(const Arguments& arguments) {
-  Request request{{arguments.model, given_options(arguments)}};
+  Request request{{model_named(arguments.model), given_options(arguments)}};
   PlanFile& file = request.file;
   auto kind = arguments.uniform.empty() ? kind_of_model(file.model) : std::nullopt;
   if (kind == FileKind::plan) {
     const PlanOptions given = file.options;
     file = read_plan(arguments.model);
     file.options = override_options(file.options, given);
+    file.model = model_named(file.model);
     kind = kind_of_model(file.model);
     // A plan that was made from a profile trains the model that the profile measured.
     if (kind == FileKind::profile && !only_plans(arguments) && arguments.command != "profile") {
@@ -84,6 +111,7 @@ Request resolve(const Arguments& arguments) {
   for (const auto& change : arguments.recipe_changes) change(file.recipe);
   // What is given with --resume makes sense only over the run's own settings, which come later.
   const bool resumes = arguments.command == "train" && !arguments.training.run.empty();
+  reject_idle_options(arguments, recipe_in_effect(arguments, file.recipe, resumes));
   if (!resumes) check_recipe(file.recipe);
   check_options(file.options);
   if (kind == FileKind::profile) request.profile = read_profile(file.model);

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <thread>
 
+#include "core/base/words.h"
+
 namespace stagecraft::cli {
 namespace {
 
@@ -33,7 +35,7 @@ Report status_report(const std::string& run) {
     report.text +=
         "Its trainer ended without a word, as after kill -9, a power cut, or the system's running out of memory.\n";
   if (resumable && status.state != RunState::finished)
-    report.text += fmt::format("To go on: stagecraft train --resume {}\n", run);
+    report.text += fmt::format("To go on: stagecraft train --resume {}\n", shell_word(run));
   return report;
 }
 

@@ -2,6 +2,7 @@
 
 #include "app/cli/options.h"
 #include "app/cli/training_control.h"
+#include "core/data/catalogue.h"
 #include "core/formats/plan_file.h"
 #include "core/formats/run_control.h"
 
@@ -15,45 +16,53 @@ class RecipeOptions {
     command.option_defaults()->group("Training options");
   }
 
-  template <typename Given, typename Change>
-  CLI::Option* add(const char* name, const char* help, Change change) {
-    const auto record = [&changes = changes_, change](const Given& value) {
+  /// What takes an option's value, and has `change` apply it to a recipe later.
+  template <typename Change>
+  auto recorder(Change change) {
+    return [&changes = changes_, change](const auto& value) {
       changes.emplace_back([change, value](Recipe& recipe) { change(recipe, value); });
     };
-    return command_.add_option_function<Given>(name, record, help);
+  }
+
+  template <typename Given, typename Change>
+  CLI::Option* add(const char* name, const char* help, Change change) {
+    return add_read_value(command_, name, help, ValueType<Given>::read, recorder(change))
+        ->type_name(ValueType<Given>::name());
   }
 
   template <typename T>
   CLI::Option* value(const char* name, T Recipe::* member, const char* help) {
-    return add<T>(name, help, [member](Recipe& recipe, const T& given) { recipe.*member = given; });
-  }
-
-  template <typename T>
-  CLI::Option* value(const char* name, std::optional<T> Recipe::* member, const char* help) {
-    return add<T>(name, help, [member](Recipe& recipe, const T& given) { recipe.*member = given; });
-  }
-
-  template <typename Choice>
-  void choice(const char* name, Choice Recipe::* member, const char* help) {
-    add<std::string>(name, help, [name, member](Recipe& recipe, const std::string& word) {
-      recipe.*member = choice_of<Choice>(word, name);
-    })->type_name(choices<Choice>());
+    return add<T>(name, help, [member](Recipe& recipe, const auto& given) { recipe.*member = given; });
   }
 
   template <typename Flag>
-  void flag(const char* name, Flag Recipe::* member, bool value, const char* help) {
-    const auto change = [member, value](Recipe& recipe) { recipe.*member = value; };
-    command_.add_flag_callback(name, [&changes = changes_, change] { changes.emplace_back(change); }, help);
+  CLI::Option* flag(const char* name, Flag Recipe::* member, bool value, const char* help) {
+    return add_switch(command_, name, help,
+                      recorder([member, value](Recipe& recipe, bool on) { recipe.*member = on == value; }));
+  }
+
+  void repeated(const char* name, std::vector<std::string> Recipe::* member, const char* kind, const char* help) {
+    const auto record = recorder([member](Recipe& recipe, const auto& all) { recipe.*member = all; });
+    add_texts(command_, name, help, [record](const std::string& /*name*/, const auto& texts) {
+      record(texts);
+    })->type_name(kind);
   }
 
   void per_channel(const char* name, std::vector<double> Recipe::* member, const char* help) {
-    value(name, member, help)->delimiter(',')->allow_extra_args(false)->type_name("X[,X,X]");
+    const auto record = recorder([member](Recipe& recipe, const auto& all) { recipe.*member = all; });
+    add_growing_list<double>(command_, name, help, record)->type_name("X[,X,X]");
   }
 
  private:
   CLI::App& command_;
   std::vector<std::function<void(Recipe&)>>& changes_;
 };
+
+/// "cifar10" for "CIFAR-10", unless that is a path.
+std::string data_named(const std::string& given) {
+  const auto* named = std::ranges::find_if(kNamedData, [&](const NamedData& it) { return same_word(it.name, given); });
+  return named == kNamedData.end() || may_hold_data(given) ? given : std::string(named->name);
+}
 
 /// With --resume, the run's folder gives what MODEL and --out do otherwise.
 void settle_run_folder(Arguments& arguments) {
@@ -74,8 +83,12 @@ void settle_run_folder(Arguments& arguments) {
 
 void add_eval_command(CLI::App& app, Arguments& arguments) {
   CLI::App* eval = add_model_command(app, arguments, "eval", "Score a run's folder, or a model with --weights", false);
-  eval->add_option("--split", arguments.training.split, "The samples to score [test, if there are any]")
-      ->check(CLI::IsMember({"train", "test"}).description(""))
+  const auto read_split = [](const std::string& word, const std::string& name) {
+    if (!same_word(word, "train") && !same_word(word, "test")) reject("{} is '{}'. Use train or test.", name, word);
+    return same_word(word, "train") ? "train" : std::string("test");
+  };
+  add_read_value(*eval, "--split", "The samples to score [test, if there are any]", read_split,
+                 [&arguments](const std::string& split) { arguments.training.split = split; })
       ->type_name("train|test");
   add_plan_options(*eval, arguments);
   add_training_options(*eval, arguments);
@@ -108,8 +121,9 @@ void add_control_commands(CLI::App& app, Arguments& arguments) {
 
 void add_training_options(CLI::App& command, Arguments& arguments) {
   RecipeOptions options(command, arguments);
-  options.value("--data", &Recipe::data,
-                "shapes, tokens, cifar10, cifar100, or a folder, archive, .safetensors, .npz or text file [shapes]");
+  options.add<std::string>(
+      "--data", "shapes, tokens, cifar10, cifar100, or a folder, archive, .safetensors, .npz or text file [shapes]",
+      [](Recipe& recipe, const std::string& data) { recipe.data = data_named(data); });
   CLI::Option* steps = options.value("--steps", &Recipe::steps, "Steps to train");
   options
       .add<int>("--epochs", "Passes over the data [1]",
@@ -118,35 +132,35 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
                   recipe.steps.reset();
                 })
       ->excludes(steps);
-  options.choice("--optimizer", &Recipe::optimizer, "[sgd]");
+  options.value("--optimizer", &Recipe::optimizer, "[sgd]");
   options.value("--lr", &Recipe::lr, "Learning rate [0.01 for sgd, 0.001 for adamw]");
   options.value("--momentum", &Recipe::momentum, "Of sgd [0]");
   options.flag("--nesterov", &Recipe::nesterov, true, "Use Nesterov's form of that momentum");
   options.value("--weight-decay", &Recipe::weight_decay, "[0 for sgd, 0.01 for adamw]");
-  options.choice("--lr-schedule", &Recipe::lr_schedule, "How the rate falls over the run [constant]");
+  options.value("--lr-schedule", &Recipe::lr_schedule, "How the rate falls over the run [constant]");
   options.value("--final-lr", &Recipe::final_lr, "The rate that it falls to [0]");
   options.value("--lr-switch", &Recipe::lr_switch, "The share of the run after which cosine-linear is linear [0.75]");
   options.value("--warmup-steps", &Recipe::warmup_steps, "Steps over which the rate rises first [0]");
   options.value("--clip-norm", &Recipe::clip_norm, "Largest norm of the whole gradient");
-  options.choice("--loss", &Recipe::loss, "What is minimised; auto follows the model and the targets [auto]");
+  options.value("--loss", &Recipe::loss, "What is minimised; auto follows the model and the targets [auto]");
   options.value("--output", &Recipe::output, "The model's output that the loss reads")->type_name("NAME|INDEX");
   options.value("--class-axis", &Recipe::class_axis, "The axis of that output that holds the classes");
   options.value("--ignore-index", &Recipe::ignore_index, "The target that the loss skips [-100]");
   options.value("--label-smoothing", &Recipe::label_smoothing, "Of the cross-entropy in training [0]");
   options.value("--seed", &Recipe::seed, "For zoo weights, shuffling, augmentation and dropout [0]");
   options.value("--weights", &Recipe::weights, "Start from this .safetensors file");
-  options.value("--freeze", &Recipe::freeze, "Leave the parameters that match untrained; may be repeated")
-      ->type_name("GLOB")
-      ->allow_extra_args(false);
+  options.repeated("--freeze", &Recipe::freeze, "GLOB", "Leave the parameters that match untrained; may be repeated");
   options.flag("--no-shuffle", &Recipe::shuffle, false, "Take the samples in order");
   options.flag("--no-augment", &Recipe::augment, false, "Neither crop nor flip images");
   options.flag("--flip", &Recipe::flip, true, "Mirror half of the training images [for CIFAR alone]");
-  options.flag("--no-flip", &Recipe::flip, false, "Mirror none");
+  options.flag("--no-flip", &Recipe::flip, false, "Mirror none")->excludes("--flip");
   options.flag("--no-eval", &Recipe::evaluate, false, "Skip the test data");
   options.flag("--cuda-graphs", &Recipe::cuda_graphs, true, "On GPUs, replay each pass as a CUDA graph");
-  options.flag("--no-cuda-graphs", &Recipe::cuda_graphs, false, "Do not, whatever a saved plan says");
+  options.flag("--no-cuda-graphs", &Recipe::cuda_graphs, false, "Do not, whatever a saved plan says")
+      ->excludes("--cuda-graphs");
   options.flag("--no-kernels", &Recipe::kernels, false, "Use only LibTorch's kernels, with no tuning or fusion");
-  options.flag("--kernels", &Recipe::kernels, true, "Use the tuned ones too, whatever a saved plan says");
+  options.flag("--kernels", &Recipe::kernels, true, "Use the tuned ones too, whatever a saved plan says")
+      ->excludes("--no-kernels");
   options.value("--checkpoint-every", &Recipe::checkpoint_every, "Steps between checkpoints [one every 5 minutes]")
       ->type_name("STEPS");
   options.per_channel("--mean", &Recipe::mean, "Subtracted from each channel of pixels from 0 to 1");
@@ -158,18 +172,23 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
 
 void add_training_commands(CLI::App& app, Arguments& arguments) {
   CLI::App* train = add_model_command(app, arguments, "train", "Train, and write a run's folder", false);
-  train->add_option("--out", arguments.output, "A new folder for the run");
-  train->add_option("--resume", arguments.training.run, "Go on with the run in this folder; --steps is the total")
+  TrainingArguments& training = arguments.training;
+  add_value(*train, "--out", arguments.output, "A new folder for the run");
+  add_value(*train, "--resume", training.run, "Go on with the run in this folder; --steps is the total")
       ->type_name("RUN");
-  train->callback([&arguments] { settle_run_folder(arguments); });
-  train
-      ->add_option("--stall-timeout", arguments.training.stall_seconds,
-                   "Fail after so many seconds without progress [60, or 20 steps]")
-      ->check(CLI::PositiveNumber);
+  add_value(*train, "--stall-timeout", training.stall_seconds,
+            "Fail after so many seconds without progress [60, or 20 steps]");
+  train->callback([&arguments] {
+    if (const double seconds = arguments.training.stall_seconds.value_or(1); seconds <= 0)
+      reject("--stall-timeout is {}. Give a number above 0.", seconds);
+    settle_run_folder(arguments);
+  });
   CLI::App* verify = add_model_command(app, arguments, "verify",
                                        "Compare a few steps under a plan with the same on one device", false);
-  verify->add_option("--tolerance", arguments.training.tolerance, "Largest relative difference that passes [0.05]")
-      ->check(CLI::NonNegativeNumber);
+  add_value(*verify, "--tolerance", training.tolerance, "Largest relative difference that passes [0.05]");
+  verify->callback([&training] {
+    if (training.tolerance < 0) reject("--tolerance is {}. Give a number of 0 or more.", training.tolerance);
+  });
   for (CLI::App* command : {train, verify}) {
     add_plan_options(*command, arguments);
     add_training_options(*command, arguments);

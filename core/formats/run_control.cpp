@@ -1,9 +1,11 @@
 #include "core/formats/run_control.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <fstream>
@@ -11,6 +13,8 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/words.h"
+#include "core/formats/class_names.h"
 
 namespace stagecraft {
 namespace {
@@ -28,8 +32,8 @@ constexpr std::streamoff kLongestMetricsLine = 1 << 19;
 struct flock whole_file() { return {.l_type = F_WRLCK, .l_whence = SEEK_SET}; }
 
 std::string in_use(const fs::path& folder) {
-  return fmt::format("{0}: another trainer is using this folder. Wait for it, or end it with `stagecraft stop {0}`.",
-                     folder.string());
+  return fmt::format("{}: another trainer is using this folder. Wait for it, or end it with `stagecraft stop {}`.",
+                     folder.string(), shell_word(folder.string()));
 }
 
 std::string no_run(const fs::path& folder, const char* missing) {
@@ -43,9 +47,7 @@ bool has(const fs::path& folder, const char* name) {
 }
 
 bool holds_only_runs_within(const fs::path& folder, int levels) {
-  const bool is_run = (has(folder, kLockFile) && has(folder, kCheckpointFolder)) ||
-                      (has(folder, kPlanFile) && has(folder, kMetricsFile));
-  if (is_run || levels == 0) return is_run;
+  if (const bool is_run = is_run_folder(folder); is_run || levels == 0) return is_run;
   bool found = false;
   std::error_code error;
   for (const auto& entry : fs::directory_iterator(folder, error)) {
@@ -59,7 +61,7 @@ bool holds_only_runs_within(const fs::path& folder, int levels) {
 }  // namespace
 
 RunLock::RunLock(const fs::path& folder)
-    : descriptor_(open((folder / kLockFile).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
+    : folder_(folder), descriptor_(open((folder_.path() / kLockFile).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) {
     reject("{}: cannot be written: {}. Check its permissions.", folder.string(),
            std::generic_category().message(errno));
@@ -74,6 +76,13 @@ RunLock::RunLock(const fs::path& folder)
 }
 
 RunLock::~RunLock() { close(descriptor_); }
+
+bool RunLock::holds() const {
+  struct stat own{}, present{};
+  // Some users delete any lock that they see.
+  if (stat((folder_.path() / kLockFile).c_str(), &present) != 0) return has(folder_.path(), kPlanFile);
+  return fstat(descriptor_, &own) == 0 && own.st_ino == present.st_ino;
+}
 
 bool is_live(const fs::path& folder) {
   const int descriptor = open((folder / kLockFile).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -110,8 +119,8 @@ void ask_run(const fs::path& folder, RunRequest request) {
   if (!is_live(folder)) {
     reject(
         "{0}: no trainer is using this folder; the run's state is '{1}'. To go on, use `stagecraft train --resume "
-        "{0}`.",
-        folder.string(), name_of(observe_run(folder).state));
+        "{2}`.",
+        folder.string(), name_of(observe_run(folder).state), shell_word(folder.string()));
   }
   if (request != RunRequest::proceed)
     return write_file(folder / (request == RunRequest::stop ? kStopFile : kPauseFile), "");
@@ -154,6 +163,23 @@ std::vector<CheckpointFile> list_checkpoints(const fs::path& folder) {
   return files;
 }
 
+bool is_run_folder(const fs::path& folder) {
+  return (has(folder, kLockFile) && has(folder, kCheckpointFolder)) ||
+         (has(folder, kPlanFile) && has(folder, kMetricsFile));
+}
+
+bool is_run_file(const fs::path& file) {
+  const fs::path folder = file.parent_path();
+  if (folder.filename() == kCheckpointFolder) return is_run_folder(folder.parent_path());
+  const std::string name = file.filename();
+  const auto is = [&](const char* it) { return name == it; };
+  const bool own =
+      std::ranges::any_of(std::array{kPlanFile, kMetricsFile, kStatusFile, kTraceFile, kWeightsFile, kProfileFile,
+                                     kLogFile, kLockFile, kClassesFile, kPauseFile, kStopFile},
+                          is);
+  return (own || (name.starts_with("kernels") && name.ends_with(".jsonl"))) && is_run_folder(folder);
+}
+
 bool holds_only_runs(const fs::path& folder) {
   constexpr int kLevels = 4;
   return holds_only_runs_within(folder, kLevels);
@@ -174,7 +200,8 @@ std::optional<std::string> why_not_resumable(const fs::path& folder) {
       "{}: has no checkpoint: an older Stagecraft wrote it, or they were deleted. {} with `stagecraft train {}{} --out "
       "NEW`.",
       folder.string(), weights ? "Train on from its weights, with a fresh optimizer," : "Repeat it",
-      (folder / kPlanFile).string(), weights ? " --weights " + (folder / kWeightsFile).string() : "");
+      shell_word((folder / kPlanFile).string()),
+      weights ? " --weights " + shell_word((folder / kWeightsFile).string()) : "");
 }
 
 }  // namespace stagecraft

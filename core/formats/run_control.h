@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/open_folder.h"
 #include "core/formats/run_files.h"
 
 namespace stagecraft {
@@ -21,7 +22,12 @@ class RunLock {
   RunLock& operator=(const RunLock&) = delete;
   ~RunLock();
 
+  const OpenFolder& folder() const { return folder_; }
+  /// False once the folder has been deleted or emptied, or another trainer has claimed it by a new lock.
+  bool holds() const;
+
  private:
+  OpenFolder folder_;
   int descriptor_;
 };
 
@@ -51,6 +57,9 @@ std::filesystem::path checkpoint_path(const std::filesystem::path& folder, std::
 /// Newest first, by their names alone.
 std::vector<CheckpointFile> list_checkpoints(const std::filesystem::path& folder);
 
+bool is_run_folder(const std::filesystem::path& folder);
+/// Whether a trainer writes or obeys a file of this name in this place, which is given without links.
+bool is_run_file(const std::filesystem::path& file);
 /// Whether it is a run's folder, or one with nothing but such folders in it.
 bool holds_only_runs(const std::filesystem::path& folder);
 /// Whether the path exists and holds more than runs. Only then does it win over the name of a data set, since runs are

@@ -1,6 +1,7 @@
 #include "core/train/run_folder.h"
 
 #include <fmt/chrono.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
@@ -8,6 +9,7 @@
 #include "core/base/durable.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/words.h"
 #include "core/formats/class_names.h"
 #include "core/formats/profile_file.h"
 
@@ -56,92 +58,122 @@ std::uintmax_t end_of_step(const fs::path& metrics, std::int64_t step) {
   return end;
 }
 
+/// A run that was copied as links, by `cp -al` or `cp -as`, would otherwise write into the original's file.
+void stop_sharing(const fs::path& file, std::error_code& error) {
+  if (!is_file(file) || (!fs::is_symlink(file, error) && fs::hard_link_count(file, error) == 1)) return;
+  const fs::path own = file.string() + ".part";
+  if (fs::copy_file(file, own, fs::copy_options::overwrite_existing, error)) fs::rename(own, file, error);
+}
+
 }  // namespace
 
 void check_run_folder(const fs::path& folder) {
   std::error_code error;
   if (is_live(folder)) reject("--out {}: another trainer is using this folder. Choose a new one.", folder.string());
   if (fs::exists(folder, error) && !is_unused(folder)) reject_used(folder);
-}
-
-void write_or_fail(const std::function<void()>& write) {
-  try {
-    write();
-  } catch (const InputError& error) {
-    throw std::runtime_error(fmt::format("The run cannot be saved; is the disk full? {}", error.what()));
+  fs::path parent = fs::absolute(through_links(folder));
+  while (!fs::exists(parent, error) && parent.has_relative_path()) parent = parent.parent_path();
+  if (access((parent / ".").c_str(), W_OK) != 0) {
+    reject("--out {}: cannot be created: {}. Choose another place.", folder.string(),
+           std::generic_category().message(errno));
   }
 }
 
-RunFolder::RunFolder(fs::path folder, const PlanFile& plan, RunStatus status, const Profile* profile,
+RunFolder::RunFolder(const fs::path& folder, const PlanFile& plan, RunStatus status, const Profile* profile,
                      std::shared_ptr<RunLock> lock)
-    : folder_(std::move(folder)), status_(std::move(status)), lock_(std::move(lock)) {
-  lock_ ? rewind() : create();
-  std::error_code ignored;
-  for (const fs::path& place : {folder_, folder_ / kCheckpointFolder}) {
-    for (const auto& entry : fs::directory_iterator(place, ignored)) {
-      if (is_draft(entry.path())) fs::remove(entry.path(), ignored);
-    }
+    : status_(std::move(status)), lock_(std::move(lock)) {
+  if (!lock_) {
+    create(folder);
+  } else if (lock_->holds()) {
+    rewind();
   }
-  write_durably(folder_ / kPlanFile, [&](const fs::path& draft) { write_plan(draft, plan); });
-  if (profile != nullptr) write_profile(folder_ / kProfileFile, *profile);
-  metrics_.open(folder_ / kMetricsFile, std::ios::app);
+  visit([&](const fs::path& place) {
+    std::error_code ignored;
+    for (const fs::path& part : {place, place / kCheckpointFolder}) {
+      for (const auto& entry : fs::directory_iterator(part, ignored)) {
+        if (is_draft(entry.path())) fs::remove(entry.path(), ignored);
+      }
+    }
+    write_durably(place / kPlanFile,
+                  [&](const fs::path& draft) { write_file(draft, format_plan(plan, name() / kPlanFile)); });
+    if (profile != nullptr) write_profile(place / kProfileFile, *profile);
+    metrics_.open(place / kMetricsFile, std::ios::app);
+  });
   set_state(status_.state);
 }
 
-void RunFolder::create() {
-  check_run_folder(folder_);
+void RunFolder::visit(const std::function<void(const fs::path&)>& use) const {
+  if (!lock_->holds()) {
+    throw std::runtime_error(fmt::format(
+        "{}: the run's folder has been deleted, or taken by another run, so this one ends.", name().string()));
+  }
+  try {
+    use(path());
+  } catch (const InputError& error) {
+    throw std::runtime_error("The run cannot be saved; is the disk full? " + lock_->folder().named_in(error.what()));
+  }
+}
+
+void RunFolder::create(const fs::path& folder) {
+  check_run_folder(folder);
   std::error_code error;
-  fs::create_directories(folder_ / kCheckpointFolder, error);
-  if (error) reject("--out {}: cannot be created: {}. Choose another place.", folder_.string(), error.message());
-  lock_ = std::make_shared<RunLock>(folder_);
-  if (!is_unused(folder_)) reject_used(folder_);  // another trainer has come and gone meanwhile
-  sync_to_disk(folder_ / "..");
+  fs::create_directories(through_links(folder) / kCheckpointFolder, error);
+  if (error) reject("--out {}: cannot be created: {}. Choose another place.", folder.string(), error.message());
+  lock_ = std::make_shared<RunLock>(folder);
+  if (!is_unused(path())) reject_used(folder);  // another trainer has come and gone meanwhile
+  sync_to_disk(folder / "..");
 }
 
 void RunFolder::rewind() {
   std::error_code error;
-  fs::create_directories(folder_ / kCheckpointFolder, error);
+  fs::create_directories(path() / kCheckpointFolder, error);
   // Those that were passed over must not count as the newest when old ones are pruned.
-  for (const auto& [step, path] : list_checkpoints(folder_)) {
-    if (step > status_.resumed_step && !error) fs::rename(path, path.string() + ".damaged", error);
+  for (const auto& [step, file] : list_checkpoints(path())) {
+    if (step > status_.resumed_step && !error) fs::rename(file, file.string() + ".damaged", error);
   }
-  const fs::path metrics = folder_ / kMetricsFile;
+  for (const char* file : {kMetricsFile, kLogFile, kStatusFile, kProfileFile}) {
+    if (!error) stop_sharing(path() / file, error);
+  }
+  const fs::path metrics = path() / kMetricsFile;
   if (!error && fs::exists(metrics, error)) fs::resize_file(metrics, end_of_step(metrics, status_.resumed_step), error);
-  if (error) reject("--resume {}: cannot be written: {}. Check its permissions.", folder_.string(), error.message());
-  fs::remove(folder_ / kTraceFile, error);  // it may be of another plan
+  if (error) reject("--resume {}: cannot be written: {}. Check its permissions.", name().string(), error.message());
+  fs::remove(path() / kTraceFile, error);  // it may be of another plan
   try {
-    status_.attempt = parse_status(read_file(folder_ / kStatusFile)).attempt + 1;
+    status_.attempt = parse_status(read_file(path() / kStatusFile)).attempt + 1;
   } catch (const InputError&) {
     status_.attempt = 2;
   }
 }
 
 void RunFolder::set_classes(const std::vector<std::string>& names) const {
-  if (!names.empty()) {
-    write_durably(folder_ / kClassesFile, [&](const fs::path& draft) { write_file(draft, format_class_names(names)); });
-  } else if (std::error_code ignored; status_.resumed_step == 0) {
-    fs::remove(folder_ / kClassesFile, ignored);
-  }
+  visit([&](const fs::path& place) {
+    if (!names.empty()) {
+      write_durably(place / kClassesFile, [&](const fs::path& draft) { write_file(draft, format_class_names(names)); });
+    } else if (std::error_code ignored; status_.resumed_step == 0) {
+      fs::remove(place / kClassesFile, ignored);
+    }
+  });
 }
 
 void RunFolder::add(const StepMetrics& metrics) {
-  write_or_fail([&] {
+  visit([&](const fs::path& place) {
     if (!(metrics_ << format_metrics(metrics) << std::flush)) {
-      reject("{}: cannot be written: {}.", (folder_ / kMetricsFile).string(), std::generic_category().message(errno));
+      reject("{}: cannot be written: {}.", (place / kMetricsFile).string(), std::generic_category().message(errno));
     }
   });
 }
 
 void RunFolder::log(const std::string& line) const {
+  if (!lock_->holds()) return;
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  std::ofstream(folder_ / kLogFile, std::ios::app) << fmt::format("{:%FT%TZ} {}\n", now, line);
+  std::ofstream(path() / kLogFile, std::ios::app) << fmt::format("{:%FT%TZ} {}\n", now, printable(line));
 }
 
 void RunFolder::set_state(RunState state, const std::string& error) const {
   RunStatus status = status_;
   status.state = state;
   status.error = error;
-  write_file(folder_ / kStatusFile, format_status(status));
+  visit([&](const fs::path& place) { write_file(place / kStatusFile, format_status(status)); });
 }
 
 void RunFolder::end(RunState state, const std::string& error) const {

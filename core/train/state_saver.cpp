@@ -28,11 +28,17 @@ bool all_finite(std::span<const std::byte> floats) {
                              [](float it) { return std::isfinite(it); });
 }
 
+bool has_overflowed(std::span<const std::byte> halves) {
+  constexpr std::uint16_t kExponent = 0x7C00;
+  return std::ranges::any_of(std::span(reinterpret_cast<const std::uint16_t*>(halves.data()), halves.size() / 2),
+                             [](std::uint16_t it) { return (it & kExponent) == kExponent; });
+}
+
 }  // namespace
 
 StateSaver::StateSaver(Engine& engine, const Model& model, const Plan& plan, const Recipe& recipe, Cluster& cluster,
-                       fs::path folder)
-    : engine_(engine), graph_(model.graph), cluster_(cluster), folder_(std::move(folder)) {
+                       const RunFolder* folder)
+    : engine_(engine), graph_(model.graph), cluster_(cluster), folder_(folder) {
   for (int index = 0; index < count_of(graph_.state); ++index) {
     const State& state = graph_.state[index];
     const DagState& facts = model.nodes.dag.state[index];
@@ -40,13 +46,14 @@ StateSaver::StateSaver(Engine& engine, const Model& model, const Plan& plan, con
     if (!state.persistent && !facts.changing && !facts.statistics && in_model_file) continue;
     const bool trained = facts.trained && !facts.readers.empty();
     TensorType type = graph_.values[state.value].type;
-    if (trained || (facts.statistics && is_differentiable(type.dtype))) type.dtype = DType::float32;
+    const bool learned = trained || (facts.statistics && is_differentiable(type.dtype));
+    if (learned) type.dtype = DType::float32;
     const auto add = [&](Slot slot) {
       entries_.push_back({{name_in_checkpoint(state, slot, recipe.optimizer), type},
                           index,
                           slot,
                           engine.holder_of(index),
-                          trained ? plan.stage_of[facts.readers.back()] : -1});
+                          learned && !facts.readers.empty() ? plan.stage_of[facts.readers.back()] : -1});
     };
     add(Slot::value);
     if (trained && (recipe.optimizer == Optimizer::adamw || recipe.momentum > 0)) add(Slot::first_moment);
@@ -120,13 +127,13 @@ void StateSaver::write(const Progress& progress,
   };
   std::vector<NamedType> tensors;
   for (const Entry& entry : entries_) tensors.push_back(entry.tensor);
-  write_or_fail([&] {
-    sync_to_disk(folder_ / kMetricsFile);  // a run that resumes here must find the lines of all steps before
-    write_checkpoint(checkpoint_path(folder_, progress.step), progress, tensors, fetch);
+  folder_->visit([&](const fs::path& place) {
+    sync_to_disk(place / kMetricsFile);  // a run that resumes here must find the lines of all steps before
+    write_checkpoint(checkpoint_path(place, progress.step), progress, tensors, fetch);
+    const auto files = list_checkpoints(place);
+    std::error_code ignored;
+    for (std::size_t i = kKeptCheckpoints; i < files.size(); ++i) fs::remove(files[i].path, ignored);
   });
-  const auto files = list_checkpoints(folder_);
-  std::error_code ignored;
-  for (std::size_t i = kKeptCheckpoints; i < files.size(); ++i) fs::remove(files[i].path, ignored);
 }
 
 void StateSaver::write_weights() {
@@ -140,13 +147,23 @@ void StateSaver::write_weights() {
     indices.resize(tensors.size(), index);
   }
   std::vector<std::byte> bytes;
-  const auto read = [&](std::size_t i) { return std::span<const std::byte>(bytes = engine_.read_state(indices[i])); };
+  const auto read = [&](std::size_t i) {
+    bytes = engine_.read_state(indices[i]);
+    const auto is_learned = [&](const Entry& it) { return it.index == indices[i] && it.stage >= 0; };
+    if (tensors[i].type.dtype == DType::float16 && has_overflowed(bytes) && std::ranges::any_of(entries_, is_learned)) {
+      throw std::runtime_error(
+          fmt::format("'{}' has grown too large for float16, so only the checkpoint is saved. Export the model in "
+                      "float32 or bfloat16.",
+                      tensors[i].name));
+    }
+    return std::span<const std::byte>(bytes);
+  };
   if (!cluster_.is_root()) {
     for (std::size_t i = 0; i < tensors.size(); ++i) read(i);
     return;
   }
-  write_or_fail([&] {
-    write_durably(folder_ / kWeightsFile, [&](const fs::path& draft) { write_safetensors(draft, tensors, read); });
+  folder_->visit([&](const fs::path& place) {
+    write_durably(place / kWeightsFile, [&](const fs::path& draft) { write_safetensors(draft, tensors, read); });
   });
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <future>
 #include <span>
@@ -11,12 +10,15 @@
 
 namespace stagecraft {
 
+class RunFolder;
+
 /// Writes a run's checkpoints and weights. The root writes each file, and the other processes send it their tensors one
 /// at a time, so none holds more than its own stages. All processes make the same calls, between steps.
 class StateSaver {
  public:
+  /// The root gives the folder.
   StateSaver(Engine& engine, const Model& model, const Plan& plan, const Recipe& recipe, Cluster& cluster,
-             std::filesystem::path folder);
+             const RunFolder* folder);
 
   /// Waits for the checkpoint before, and copies this process's tensors aside.
   void take_snapshot();
@@ -37,7 +39,7 @@ class StateSaver {
     int index = 0;  ///< in the model's state
     Slot slot = Slot::value;
     int holder = 0;
-    int stage = -1;  ///< of a trained tensor and its moments, which must be finite
+    int stage = -1;  ///< of a trained tensor, its moments and running statistics, which must be finite
   };
 
   void write(const Progress& progress, const std::function<std::span<const std::byte>(std::size_t)>& own) const;
@@ -46,7 +48,7 @@ class StateSaver {
   Engine& engine_;
   const Graph& graph_;
   Cluster& cluster_;
-  std::filesystem::path folder_;
+  const RunFolder* folder_;
   std::vector<Entry> entries_;
   std::vector<std::vector<std::byte>> snapshot_;  ///< by entry
   std::future<void> writing_;                     ///< last, so that it has ended before the rest is destroyed

@@ -43,13 +43,16 @@ void TraceSampler::add(const Trace& step, double origin) {
   written_ = !writing_.valid() || writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   if (!written_) return;
   if (writing_.valid()) writing_.get();
-  writing_ = std::async(std::launch::async,
-                        [file = file_, trace = whole()] { write_or_fail([&] { write_chrome_trace(file, trace); }); });
+  writing_ = std::async(std::launch::async, [this, trace = whole()] { write(trace); });
 }
 
 void TraceSampler::finish() {
   if (writing_.valid()) writing_.get();
-  if (!std::exchange(written_, true)) write_or_fail([&] { write_chrome_trace(file_, whole()); });
+  if (!std::exchange(written_, true)) write(whole());
+}
+
+void TraceSampler::write(const Trace& trace) const {
+  folder_->visit([&](const std::filesystem::path& place) { write_chrome_trace(place / kTraceFile, trace); });
 }
 
 Trace TraceSampler::whole() const {

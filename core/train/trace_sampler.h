@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <filesystem>
 #include <future>
 #include <vector>
 
@@ -10,12 +9,15 @@
 
 namespace stagecraft {
 
+class RunFolder;
+
 /// Keeps a run's trace fresh and of one size: it holds the first steps, and the newest of those sampled since.
 class TraceSampler {
  public:
   static constexpr std::size_t kFirstSteps = 3;
 
-  TraceSampler(Cluster& cluster, std::filesystem::path file) : cluster_(cluster), file_(std::move(file)) {}
+  /// The root gives the folder.
+  TraceSampler(Cluster& cluster, const RunFolder* folder) : cluster_(cluster), folder_(folder) {}
 
   /// Whether the root wants the step that has just run.
   bool is_due() const;
@@ -26,9 +28,10 @@ class TraceSampler {
 
  private:
   Trace whole() const;
+  void write(const Trace& trace) const;
 
   Cluster& cluster_;
-  std::filesystem::path file_;
+  const RunFolder* folder_;
   std::vector<LaneId> lanes_;
   std::deque<std::vector<Span>> samples_;
   double next_sample_ = 0;  ///< on the clock

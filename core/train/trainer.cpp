@@ -8,6 +8,7 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/base/words.h"
 #include "core/data/loader.h"
 #include "core/device/host_memory.h"
 #include "core/plan/validity.h"
@@ -44,6 +45,7 @@ struct Agenda {
   bool pause = false;
   bool checkpoint = false;
   bool trace = false;
+  bool unreadable = false;  ///< some process cannot read the next batch
 };
 
 Progress start_of(const Setup& setup, const Plan& plan, const TrainOptions& options) {
@@ -74,17 +76,12 @@ class Trainer {
                 .peak_memory_bytes = std::vector<double>(plan_.devices),
                 .predicted_peak_memory_bytes = planned.simulation.peak_memory_bytes,
                 .resumed_step = progress_.step},
+        folder_(begin()),
         skipped_(cluster_, setup.job.data->spec(), [this](const std::string& it) { warn_of_image(it); }),
-        saver_(engine_, *setup.job.model, plan_, recipe_, cluster_, options.out),
-        sampler_(cluster_, options.out / kTraceFile) {}
+        saver_(engine_, *setup.job.model, plan_, recipe_, cluster_, folder_.get()),
+        sampler_(cluster_, folder_.get()) {}
 
   TrainResult run() {
-    if (progress_.step > total_steps_) {
-      reject("--resume {}: the run has done {} steps, more than the {} asked for. --steps and --epochs give the total.",
-             options_.out.string(), progress_.step, total_steps_);
-    }
-    if (progress_.step > 0) restore_state(engine_, *setup_.job.model, *options_.resumption->checkpoint());
-    if (const auto gpus = gpus_of(*setup_.backend); cluster_.is_root()) open_folder(gpus);
     keep_kernel_choices();
     saved_at_ = clock_seconds();
     started_ = saved_at_ - progress_.elapsed_seconds;
@@ -96,42 +93,60 @@ class Trainer {
     saver_.write_weights();
     sampler_.finish();
     summarise();
-    if (folder_) write_or_fail([&] { folder_->end(result_.stopped ? RunState::stopped : RunState::finished); });
+    if (folder_) folder_->end(result_.stopped ? RunState::stopped : RunState::finished);
+    if (folder_ && folder_->name() != options_.out) result_.moved_to = folder_->name();
     return result_;
   }
 
  private:
+  /// Restores the engine, and only then touches the folder, which it returns on the root.
+  std::shared_ptr<RunFolder> begin() {
+    if (progress_.step > total_steps_) {
+      reject("--resume {}: the run has done {} steps, more than the {} asked for. --steps and --epochs give the total.",
+             options_.out.string(), progress_.step, total_steps_);
+    }
+    if (progress_.step > 0) restore_state(engine_, *setup_.job.model, *options_.resumption->checkpoint());
+    const auto gpus = gpus_of(*setup_.backend);
+    return cluster_.is_root() ? open_folder(gpus) : nullptr;
+  }
+
   /// Each process keeps its own, since their caches may differ.
   void keep_kernel_choices() {
     if (!setup_.job.model->kernels) return;
+    const auto keep = [&](const std::filesystem::path& file) { setup_.job.model->kernels->keep_in(file); };
     cluster_.gather("");  // the root must find the folder unused
-    const std::string rank = cluster_.is_root() ? "" : fmt::format("-{}", cluster_.rank());
-    setup_.job.model->kernels->keep_in(options_.out / fmt::format("kernels{}.jsonl", rank));
+    if (folder_) return folder_->visit([&](const std::filesystem::path& place) { keep(place / "kernels.jsonl"); });
+    // A process that does not see the folder cannot resume from it either.
+    if (std::error_code error; std::filesystem::is_directory(options_.out, error))
+      keep(seen_folder_.emplace(options_.out).path() / fmt::format("kernels-{}.jsonl", cluster_.rank()));
   }
 
-  void open_folder(const std::vector<std::string>& gpus) {
+  std::shared_ptr<RunFolder> open_folder(const std::vector<std::string>& gpus) {
     const RunStatus status{.total_steps = total_steps_,
                            .predicted_step_seconds = result_.predicted_step_seconds,
                            .resumed_step = progress_.step,
                            .backend = setup_.backend->machine().backend,
                            .host = host_name(),
                            .gpus = gpus};
-    folder_ = std::make_shared<RunFolder>(options_.out, setup_.request.settled(plan_, setup_.profile.dag), status,
-                                          &setup_.profile,
-                                          options_.resumption != nullptr ? options_.resumption->lock() : nullptr);
-    folder_->set_classes(setup_.job.data->spec().class_names);
-    folder_->log(fmt::format("Training on {} from step {} of {}", status.host, progress_.step + 1, total_steps_));
-    for (const std::string& line : options_.log) folder_->log(line);
-    cluster_.on_failure([folder = folder_, note = options_.note](const Failure& failure) {
-      if (const auto files = list_checkpoints(folder->path()); note && !files.empty()) {
-        note(fmt::format("The checkpoint of step {} is kept. To go on from it: stagecraft train --resume {}",
-                         files.front().step, folder->path().string()));
-      }
+    auto folder = std::make_shared<RunFolder>(options_.out, setup_.request.settled(plan_, setup_.profile.dag), status,
+                                              &setup_.profile,
+                                              options_.resumption != nullptr ? options_.resumption->lock() : nullptr);
+    folder->set_classes(setup_.job.data->spec().class_names);
+    folder->log(fmt::format("Training on {} from step {} of {}", status.host, progress_.step + 1, total_steps_));
+    for (const std::string& line : options_.log) folder->log(line);
+    cluster_.on_failure([folder, note = options_.note](const Failure& failure) {
       try {
+        folder->visit([&](const std::filesystem::path& place) {
+          if (const auto files = list_checkpoints(place); note && !files.empty()) {
+            note(fmt::format("The checkpoint of step {} is kept. To go on from it: stagecraft train --resume {}",
+                             files.front().step, shell_word(folder->name().string())));
+          }
+        });
         folder->end(RunState::failed, failure.message);
-      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the failure has been printed, and matters more
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the failure has been printed, and matters more
       }
     });
+    return folder;
   }
 
   void warn(const std::string& warning) const {
@@ -148,8 +163,11 @@ class Trainer {
   /// A run that was killed during an evaluation has its step's line in the checkpoint alone.
   void complete_resumed_step() {
     StepMetrics metrics = progress_.metrics.empty() ? StepMetrics{} : parse_metrics(progress_.metrics);
-    if (folder_ && !progress_.metrics.empty())
-      recorded_step_ = latest_metrics(folder_->path()).value_or(StepMetrics{}).step;
+    if (folder_ && !progress_.metrics.empty()) {
+      folder_->visit([&](const std::filesystem::path& place) {
+        recorded_step_ = latest_metrics(place).value_or(StepMetrics{}).step;
+      });
+    }
     if (progress_.step == total_steps_ && has_test_data()) evaluate(metrics);
     record(metrics);
   }
@@ -165,8 +183,25 @@ class Trainer {
     if (std::exchange(saved_step_, progress_.step) < progress_.step) saver_.write_checkpoint_now(progress_);
   }
 
+  /// Takes the next batch before the processes agree on what follows a step, so that all can save if one cannot read
+  /// it.
+  void read_ahead() try { next_batch_ = loader_.next(); } catch (const std::exception& error) {
+    unreadable_ = Failure{exit_status_of(error), error.what()};
+  }
+
+  /// All processes call this together, and fail alike once the root has the checkpoint on the disk.
+  [[noreturn]] void save_and_fail() {
+    saver_.wait();
+    save_now();
+    const auto failures =
+        cluster_.gather(unreadable_ ? fmt::format("{}{}", unreadable_->status, unreadable_->message) : "");
+    const std::string& first = *std::ranges::find_if_not(failures, &std::string::empty);
+    if (first.starts_with('2')) throw InputError(first.substr(1));
+    throw std::runtime_error(first.substr(1));
+  }
+
   StepMetrics start_step() {
-    Batch batch = loader_.next();
+    Batch batch = next_batch_ ? *std::exchange(next_batch_, std::nullopt) : loader_.next();
     skipped_.note(batch);
     StepMetrics metrics{.step = progress_.step + 1,
                         .epoch = progress_.step / loader_.steps_per_epoch() + 1,
@@ -178,7 +213,7 @@ class Trainer {
 
   /// Whether GPUs may be given the next step before this one's results are read: nothing needs this one's weights.
   bool may_run_ahead(const Agenda& agenda) const {
-    return setup_.backend->queues_work() && !agenda.stop && !agenda.pause && !agenda.checkpoint &&
+    return setup_.backend->queues_work() && !agenda.stop && !agenda.pause && !agenda.checkpoint && !agenda.unreadable &&
            progress_.step < total_steps_ && progress_.step % loader_.steps_per_epoch() != 0;
   }
 
@@ -186,6 +221,7 @@ class Trainer {
     const double start = ahead_ ? measured_at_ : clock_seconds();
     StepMetrics metrics = ahead_ ? *std::exchange(ahead_, std::nullopt) : start_step();
     ++progress_.step;
+    if (progress_.step < total_steps_) read_ahead();
     const Agenda agenda = agree();
     if (may_run_ahead(agenda)) ahead_ = start_step();
     const StepResult done = engine_.finish();
@@ -213,12 +249,19 @@ class Trainer {
       saver_.take_snapshot();
       metrics.checkpoint_seconds = clock_seconds() - saved_at_;
     }
-    if (saves || !goes_on()) progress_.metrics = format_metrics(metrics);
+    // Several processes cannot save once one has failed, and a fault in the test data shows the first time.
+    const bool saves_first = last || (scores && !changes_state && cluster_.size() > 1 && result_.test_samples == 0);
+    if (saves || saves_first || agenda.unreadable || !goes_on()) progress_.metrics = format_metrics(metrics);
     if (!scores || changes_state) record(metrics);
     saves ? saver_.write_snapshot(progress_) : saver_.check();
-    if (last) save_now();
+    if (saves_first) save_now();
+    if (saves_first && scores) {
+      saver_.wait();
+      cluster_.gather("");  // until the root has it on the disk
+    }
     if (scores && !changes_state) evaluate(metrics);
     record(metrics);
+    if (goes_on() && agenda.unreadable) save_and_fail();
     if (goes_on() && agenda.pause) pause();
   }
 
@@ -226,16 +269,16 @@ class Trainer {
     const double now = clock_seconds();
     RunRequest request = RunRequest::proceed;
     if (folder_ && now >= polled_at_ + kPollSeconds) {
-      request = pending_request(folder_->path());
+      folder_->visit([&](const std::filesystem::path& place) { request = pending_request(place); });
       polled_at_ = now;
     }
     const bool checkpoint = recipe_.checkpoint_every ? progress_.step % *recipe_.checkpoint_every == 0
                                                      : now >= saved_at_ + kSecondsBetweenCheckpoints;
     const auto vote = [](bool yes) { return yes ? 1.0 : 0.0; };
     std::array votes{vote(options_.should_stop() || request == RunRequest::stop), vote(request == RunRequest::pause),
-                     vote(checkpoint), vote(sampler_.is_due())};
+                     vote(checkpoint), vote(sampler_.is_due()), vote(unreadable_.has_value())};
     cluster_.sum(votes);
-    return {votes[0] > 0, votes[1] > 0, votes[2] > 0, votes[3] > 0};
+    return {votes[0] > 0, votes[1] > 0, votes[2] > 0, votes[3] > 0, votes[4] > 0};
   }
 
   void measure(const StepResult& done, double seconds, StepMetrics& metrics) {
@@ -256,12 +299,12 @@ class Trainer {
       if (options_.note) options_.note(line);
       if (!folder_) return;
       folder_->log(line);
-      write_or_fail([&] { folder_->set_state(state); });
+      folder_->set_state(state);
     };
     const double start = clock_seconds();
     saver_.wait();  // whoever sees the pause may copy the folder, or switch the machine off
     announce(RunState::paused, fmt::format("Paused after step {}. To go on: stagecraft continue {}", progress_.step,
-                                           options_.out.string()));
+                                           shell_word((folder_ ? folder_->name() : options_.out).string())));
     for (Agenda agenda{.pause = true}; agenda.pause && !result_.stopped; result_.stopped = agenda.stop) {
       std::this_thread::sleep_for(std::chrono::duration<double>(kPollSeconds));
       saver_.check();
@@ -324,11 +367,14 @@ class Trainer {
   std::int64_t total_steps_;
   Engine engine_;
   TrainResult result_;
-  std::shared_ptr<RunFolder> folder_;  ///< on the root
+  std::shared_ptr<RunFolder> folder_;      ///< on the root
+  std::optional<OpenFolder> seen_folder_;  ///< on the others
   SkippedImages skipped_;
   StateSaver saver_;
   TraceSampler sampler_;
-  std::optional<StepMetrics> ahead_;  ///< the next step, if it has been started
+  std::optional<Batch> next_batch_;
+  std::optional<Failure> unreadable_;  ///< why there is none
+  std::optional<StepMetrics> ahead_;   ///< the next step, if it has been started
   RunningMedian step_seconds_, samples_per_second_;
   std::int64_t saved_step_ = 0, recorded_step_ = 0;  ///< the last with a checkpoint, and with a line of metrics
   // On the clock. The start is moved so that the time since then is the time spent training.

@@ -1,9 +1,8 @@
 #include "app/cli/engine/entry.h"
 
-#include <iostream>
-
 #include "app/cli/engine/doctor.h"
 #include "app/cli/engine/invocation.h"
+#include "app/cli/exports.h"
 #include "app/cli/planning_commands.h"
 #include "core/formats/profile_file.h"
 
@@ -31,6 +30,7 @@ Request with_profile(const Invocation& it) {
 }
 
 int run(Invocation it) {
+  if (it.cluster->is_root()) check_outputs_of(it.arguments, it.request.file);
   if (it.arguments.command == "profile") {
     profile(it);
   } else if (it.arguments.command == "tune") {
@@ -53,7 +53,7 @@ int stagecraft_run_with_engine(const stagecraft::cli::Arguments& arguments) {
   std::optional<cli::Console> console;
   const auto print = [&](const Failure& failure) {
     if (console) console->end_progress();
-    std::cerr << "error: " + failure.message + "\n";
+    cli::print_error(failure.message);
   };
   try {
     cluster = join_cluster();

@@ -3,6 +3,7 @@
 #include "core/base/indices.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/base/words.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -61,8 +62,9 @@ Report training_report(const TrainResult& result, const std::string& folder) {
     report.text += fmt::format("Test accuracy {:.2f}%, top-5 {:.2f}%\n", 100 * *result.test_accuracy,
                                100 * result.test_top5_accuracy.value_or(0));
   }
-  report.text += skipped_line(result.skipped_images) + fmt::format("The run is in {}\n", folder);
-  if (result.stopped) report.text += fmt::format("To go on: stagecraft train --resume {}\n", folder);
+  const std::string place = result.moved_to.value_or(folder);
+  report.text += skipped_line(result.skipped_images) + fmt::format("The run is in {}\n", place);
+  if (result.stopped) report.text += fmt::format("To go on: stagecraft train --resume {}\n", shell_word(place));
   return report;
 }
 

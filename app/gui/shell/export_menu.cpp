@@ -26,10 +26,11 @@ void ExportMenu::fill() {
   if (runs_.isVisible() && runs_.selected() != nullptr) {
     QStringList folders;
     for (const Run* run : runs_.shown()) folders << run->folder();
-    add_file(tr("Metrics as CSV…"), runs_.selected()->name(), "CSV (*.csv)", [folders](const QString& path) {
-      write_metrics_csv(folders, path);
-      return QStringList();
-    });
+    add_file(tr("Metrics as CSV…"), runs_.selected()->name(), "CSV (*.csv)", OutputKind::metrics,
+             [folders](const QString& path) {
+               write_metrics_csv(folders, path);
+               return QStringList();
+             });
   } else if (document_.settled()) {
     add_plan_files(document_.snapshot());
   } else {
@@ -60,35 +61,41 @@ void ExportMenu::add_plan_files(const SnapshotPtr& it) {
       warnings << QString::fromStdString(warning);
     return warnings;
   };
-  add_file(tr("Graph for Graphviz…"), stem, "DOT (*.dot)", [it](const QString& path) {
+  add_file(tr("Graph for Graphviz…"), stem, "DOT (*.dot)", OutputKind::graph, [it](const QString& path) {
     write_file(path.toStdString(), graph_dot(it->dag(), it->plan.stage_of));
     return QStringList();
   });
-  add_file(tr("Predicted Trace for Perfetto…"), stem + "-trace", "JSON (*.json)", [it](const QString& path) {
-    write_chrome_trace(path.toStdString(), it->simulation.trace);
-    return QStringList();
-  });
-  add_file(tr("Schedule for PyTorch…"), stem + "-schedule", "CSV (*.csv)",
+  add_file(tr("Predicted Trace for Perfetto…"), stem + "-trace", "JSON (*.json)", OutputKind::trace,
+           [it](const QString& path) {
+             write_chrome_trace(path.toStdString(), it->simulation.trace);
+             return QStringList();
+           });
+  add_file(tr("Schedule for PyTorch…"), stem + "-schedule", "CSV (*.csv)", OutputKind::schedule,
            [=](const QString& path) { return for_pytorch(path, schedule_csv(it->profile(), it->plan)); });
-  add_file(tr("Split Points for PyTorch…"), QString("split_spec"), "Python (*.py)",
+  add_file(tr("Split Points for PyTorch…"), QString("split_spec"), "Python (*.py)", OutputKind::split_spec,
            [=](const QString& path) { return for_pytorch(path, split_spec(it->dag(), it->plan)); });
-  add_file(tr("Profile…"), stem + "-profile", "JSON (*.json)", [it](const QString& path) {
+  add_file(tr("Profile…"), stem + "-profile", "JSON (*.json)", OutputKind::profile, [it](const QString& path) {
     write_profile(path.toStdString(), it->profile());
     return QStringList();
   });
 }
 
-void ExportMenu::add_file(const QString& text, const QString& proposal, const QString& filter, const Writer& write) {
+void ExportMenu::add_file(const QString& text, const QString& proposal, const QString& filter, OutputKind kind,
+                          const Writer& write) {
   addAction(text, this, [=, this] {
     const QString path = ask_where_to_save(parentWidget(), tr("Export"), proposal, {filter});
     if (path.isEmpty()) return;
     auto* writer = new Background;  // its own, or a second export would stop this one
     writer->setParent(this);
-    writer->ask([write, path](const std::stop_token&) { return write(path); },
-                [this, path](const QStringList& warnings) {
-                  emit reported((QStringList(tr("Wrote %1.").arg(short_path(path))) + warnings).join(' '));
-                },
-                [this](const QString& message) { emit failed(message); });
+    writer->ask(
+        [write, path, kind](const std::stop_token&) {
+          check_outputs({{path.toStdString(), kind}});
+          return write(path);
+        },
+        [this, path](const QStringList& warnings) {
+          emit reported((QStringList(tr("Wrote %1.").arg(short_path(path))) + warnings).join(' '));
+        },
+        [this](const QString& message) { emit failed(message); });
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "app/gui/document/document.h"
 #include "app/gui/views/figure.h"
+#include "core/formats/output_file.h"
 
 namespace stagecraft::gui {
 
@@ -27,7 +28,8 @@ class ExportMenu : public QMenu {
   void fill();
   void add_figure(const Figure& figure);
   void add_plan_files(const SnapshotPtr& snapshot);
-  void add_file(const QString& text, const QString& proposal, const QString& filter, const Writer& write);
+  void add_file(const QString& text, const QString& proposal, const QString& filter, OutputKind kind,
+                const Writer& write);
 
   const Document& document_;
   const RunsPage& runs_;

@@ -10,6 +10,7 @@
 #include <cmath>
 
 #include "core/base/files.h"
+#include "core/formats/output_file.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -34,6 +35,7 @@ QString ask_where_to_save(QWidget* parent, const QString& title, const QString& 
 }
 
 void write_figure(const Figure& figure, const QString& path, const QColor& background) {
+  check_outputs({{path.toStdString(), OutputKind::picture}});
   const QRect box(QPoint(), figure.size().expandedTo({1, 1}));
   const auto paint_on = [&](QPaintDevice& device) {
     QPainter painter(&device);

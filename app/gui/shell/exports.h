@@ -11,7 +11,7 @@ namespace stagecraft::gui {
 /// Empty if the user cancels.
 QString ask_where_to_save(QWidget* parent, const QString& title, const QString& proposal, const QStringList& filters);
 
-/// As PNG, SVG or PDF, by the suffix. Throws InputError if it cannot be written.
+/// As PNG, SVG or PDF, by the suffix. Throws InputError if it cannot be written, or would replace what is no picture.
 void write_figure(const Figure& figure, const QString& path, const QColor& background);
 
 }  // namespace stagecraft::gui

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/base/numbers.h"
+
 namespace stagecraft::gui {
 
 // Values as they are typed on the command line, whatever the language: 0.05, 5e-4, and lists with commas or spaces.
@@ -43,18 +45,9 @@ template <typename Number>
   requires std::is_arithmetic_v<Number>
 bool read_field(const QString& text, Number& value) {
   const QString plain = text.normalized(QString::NormalizationForm_KC).replace(u'。', u'.');
-  bool good = false;
-  if constexpr (std::is_floating_point_v<Number>) {
-    value = plain.toDouble(&good);
-    return good && std::isfinite(value);
-  } else if constexpr (std::is_unsigned_v<Number>) {
-    value = plain.toULongLong(&good);
-    return good;
-  } else {
-    const qlonglong whole = plain.toLongLong(&good);
-    value = static_cast<Number>(whole);
-    return good && whole == value;
-  }
+  const auto number = read_number<Number>(plain.toStdString());
+  if (number) value = *number;
+  return number.has_value();
 }
 
 template <typename T>
