@@ -11,6 +11,7 @@ struct TrainingArguments {
   double tolerance = 0.05;
   std::string run;    ///< the folder of a run to resume, score or steer
   std::string split;  ///< "train" or "test", if `eval` was told which to score
+  bool accept_changed_data = false;
   bool wait = false;
 };
 

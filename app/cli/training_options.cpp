@@ -168,6 +168,10 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
   options.value("--image-size", &Recipe::image_size, "The side of the square that images are brought to");
   options.value("--test-share", &Recipe::test_share, "The share held out of data that comes without a split");
   options.value("--sequence-length", &Recipe::sequence_length, "Tokens in a sample of text");
+  options.flag("--byte-tokens", &Recipe::byte_tokens, true,
+               "Take a text's bytes as the tokens, whatever the model's vocabulary");
+  options.flag("--as-exported", &Recipe::as_exported, true,
+               "Take the exported graph as it is, where it may differ from the model's code");
 }
 
 void add_training_commands(CLI::App& app, Arguments& arguments) {
@@ -176,6 +180,10 @@ void add_training_commands(CLI::App& app, Arguments& arguments) {
   add_value(*train, "--out", arguments.output, "A new folder for the run");
   add_value(*train, "--resume", training.run, "Go on with the run in this folder; --steps is the total")
       ->type_name("RUN");
+  train
+      ->add_flag("--accept-changed-data", training.accept_changed_data,
+                 "Resume although samples were fixed or replaced")
+      ->needs("--resume");
   add_value(*train, "--stall-timeout", training.stall_seconds,
             "Fail after so many seconds without progress [60, or 20 steps]");
   train->callback([&arguments] {

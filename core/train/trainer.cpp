@@ -28,10 +28,15 @@ constexpr double kSecondsBetweenCheckpoints = 300;
 /// How often the folder is searched for a request.
 constexpr double kPollSeconds = 0.1;
 
-/// A short batch would make a micro-batch of another size.
+/// A short batch would make a micro-batch of another size, or give a BatchNorm nothing to normalise over.
 bool drops_short_batch(const Setup& setup, const Plan& plan, const TrainOptions& options) {
   const int fixed = setup.job.model->fixed_samples;
   const std::int64_t samples = setup.job.data->spec().train_samples, rest = samples % plan.batch;
+  if (rest == 1 && setup.job.model->needs_two_samples) {
+    if (samples == 1) reject("--data: has one training sample, and the model's BatchNorm needs two. Give more.");
+    options.warn("The last sample of each epoch is left out, since the model's BatchNorm cannot take one alone.");
+    return true;
+  }
   if (fixed == 0 || rest % fixed == 0) return false;
   if (samples < plan.batch) reject_fixed_size(fixed, fmt::format("the data has {} samples", samples));
   options.warn(fmt::format("The last {} samples of each epoch are left out, since the model runs only on {} at a time.",

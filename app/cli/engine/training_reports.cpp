@@ -18,7 +18,8 @@ std::string skipped_line(std::int64_t images) {
 
 std::string format_scores(double loss, std::optional<double> accuracy, std::optional<double> top5_accuracy) {
   std::string text = fmt::format("loss {:.4f}", loss);
-  if (!accuracy || !top5_accuracy) return text;
+  if (!accuracy) return text;
+  if (!top5_accuracy) return fmt::format("{}, accuracy {:.2f}%", text, 100 * *accuracy);
   return fmt::format("{}, top-1 {:.2f}%, top-5 {:.2f}%", text, 100 * *accuracy, 100 * *top5_accuracy);
 }
 
@@ -59,8 +60,9 @@ Report training_report(const TrainResult& result, const std::string& folder) {
   if (result.test_loss)
     report.text += fmt::format("Test loss {:.4f} on {}\n", *result.test_loss, counted(result.test_samples, "sample"));
   if (result.test_accuracy) {
-    report.text += fmt::format("Test accuracy {:.2f}%, top-5 {:.2f}%\n", 100 * *result.test_accuracy,
-                               100 * result.test_top5_accuracy.value_or(0));
+    report.text +=
+        fmt::format("Test accuracy {:.2f}%{}\n", 100 * *result.test_accuracy,
+                    result.test_top5_accuracy ? fmt::format(", top-5 {:.2f}%", 100 * *result.test_top5_accuracy) : "");
   }
   const std::string place = result.moved_to.value_or(folder);
   report.text += skipped_line(result.skipped_images) + fmt::format("The run is in {}\n", place);
