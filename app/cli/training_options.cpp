@@ -5,6 +5,7 @@
 #include "core/data/catalogue.h"
 #include "core/formats/plan_file.h"
 #include "core/formats/run_control.h"
+#include "core/formats/state_dict.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -148,7 +149,8 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
   options.value("--ignore-index", &Recipe::ignore_index, "The target that the loss skips [-100]");
   options.value("--label-smoothing", &Recipe::label_smoothing, "Of the cross-entropy in training [0]");
   options.value("--seed", &Recipe::seed, "For zoo weights, shuffling, augmentation and dropout [0]");
-  options.value("--weights", &Recipe::weights, "Start from this .safetensors file");
+  options.add<std::string>("--weights", "Start from this .safetensors or .pth file, folder, or index of shards",
+                           [](Recipe& recipe, const std::string& path) { recipe.weights = weights_file_in(path); });
   options.repeated("--freeze", &Recipe::freeze, "GLOB", "Leave the parameters that match untrained; may be repeated");
   options.flag("--no-shuffle", &Recipe::shuffle, false, "Take the samples in order");
   options.flag("--no-augment", &Recipe::augment, false, "Neither crop nor flip images");

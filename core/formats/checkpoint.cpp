@@ -101,6 +101,10 @@ void write_checkpoint(const fs::path& path, const Progress& progress, std::vecto
   write_durably(path, [&](const fs::path& draft) { write_safetensors(draft, tensors, hashed); });
 }
 
+bool is_checkpoint(const SafetensorsFile& file) {
+  return file.find(kProgressTensor) != nullptr || file.find(kChecksumTensor) != nullptr;
+}
+
 Checkpoint read_checkpoint(const fs::path& path) {
   const SafetensorsFile file = open_checked(path);
   return {read_progress(file, path.string()), file};

@@ -44,6 +44,9 @@ class DamagedCheckpoint : public InputError {
 void write_checkpoint(const std::filesystem::path& path, const Progress& progress, std::vector<NamedType> tensors,
                       const std::function<std::span<const std::byte>(std::size_t)>& bytes_of);
 
+/// Whether it claims to be one.
+bool is_checkpoint(const SafetensorsFile& file);
+
 /// Reads the whole file for its checksum. Throws DamagedCheckpoint, or InputError for one of a newer format.
 Checkpoint read_checkpoint(const std::filesystem::path& path);
 /// For a file that another process has just checked.

@@ -52,11 +52,16 @@ std::optional<std::int64_t> ZipArchive::size_of(const std::string& entry) const 
 }
 
 void ZipArchive::read(const std::string& entry, std::span<std::byte> out) const {
+  const std::scoped_lock lock(*mutex_);
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen(zip_.get(), entry.c_str(), 0), zip_fclose);
   if (!file) reject("{}: cannot read {}: {}. Copy or export it again.", path_, entry, zip_strerror(zip_.get()));
   // The library compares the checksum when a read meets the end of the entry.
+  // PyTorch can be told to write none.
+  zip_stat_t facts;
+  const bool summed = zip_stat(zip_.get(), entry.c_str(), 0, &facts) == 0 && facts.crc != 0;
   std::byte beyond{};
-  if (zip_fread(file.get(), out.data(), out.size()) != std::ssize(out) || zip_fread(file.get(), &beyond, 1) < 0) {
+  if (zip_fread(file.get(), out.data(), out.size()) != std::ssize(out) ||
+      (summed && zip_fread(file.get(), &beyond, 1) < 0)) {
     reject("{}: {} is damaged: {}. Copy or export it again.", path_, entry, zip_file_strerror(file.get()));
   }
 }

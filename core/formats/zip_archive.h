@@ -26,7 +26,8 @@ class ZipArchive {
 
   std::vector<std::string> entries() const;
   std::optional<std::int64_t> size_of(const std::string& entry) const;
-  /// Fills `out` from the start of the entry. The checksum is verified if that is all of it.
+  /// Fills `out` from the start of the entry. The checksum is verified if that is all of it. Threads may call
+  /// this at once.
   void read(const std::string& entry, std::span<std::byte> out) const;
   /// An entry of at most kMaxTextFileBytes.
   std::string text_of(const std::string& entry) const;
@@ -39,7 +40,7 @@ class ZipArchive {
  private:
   std::string path_;
   std::shared_ptr<zip> zip_;
-  std::shared_ptr<std::mutex> mutex_ = std::make_shared<std::mutex>();  ///< for reads in place
+  std::shared_ptr<std::mutex> mutex_ = std::make_shared<std::mutex>();  ///< for reads
   bool compressed_ = false;
 };
 

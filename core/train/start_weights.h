@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/state_dict.h"
+#include "core/formats/safetensors.h"
 #include "core/train/execute/model.h"
 
 namespace stagecraft {

@@ -1,6 +1,7 @@
 #include <stdexcept>
 
 #include "core/base/files.h"
+#include "core/base/numbers.h"
 #include "core/base/units.h"
 #include "core/formats/checkpoint.h"
 #include "core/formats/chrome_trace.h"
@@ -13,6 +14,7 @@
 #include "core/formats/plan_file.h"
 #include "core/formats/profile_file.h"
 #include "core/formats/run_files.h"
+#include "core/formats/state_dict.h"
 #include "core/schedule/schedule_csv.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/small_export.h"
@@ -92,6 +94,30 @@ std::vector<std::string> checkpoint_seeds() {
   return {file, file.substr(progress, file.size() - sizeof(std::uint64_t) - progress)};
 }
 
+/// A pickle stands for the data.pkl of an archive: no change would get past a checksum.
+void run_weights(const std::string& input) {
+  constexpr std::int64_t kMostBytes = 1 << 20;
+  const bool pickle = input.starts_with("\x80\2}"), index = input.starts_with("{\"");
+  const std::string content =
+      pickle ? testing::zip({{"w/data.pkl", input}, {"w/data/0", std::string(64, 'x')}}) : input;
+  for (const auto& [name, tensor] : read_weights(scratch_file(index ? "weights.json" : "weights", content))) {
+    if (tensor.type.bytes() > kMostBytes) continue;
+    std::vector<std::byte> bytes(tensor.type.bytes());
+    tensor.read(bytes);
+  }
+}
+
+std::vector<std::string> weights_seeds() {
+  using namespace std::string_literals;
+  // {"model": {"w": a 2x3 tensor, transposed}}
+  const std::string content =
+      "\x80\2}U\5model}U\1wctorch._utils\n_rebuild_tensor_v2\n((U\7storagectorch\nFloatStorage\nU\0010U\3cpuK\7tQ"
+      "K\1K\2K\3\x86K\1K\2\x86\x89}tRss.";
+  const std::string legacy = "\x80\2\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.K\1.}." + content +
+                             "]U\0010a.\7\0\0\0\0\0\0\0"s + std::string(28, 'x');
+  return {content, legacy, checkpoint_seeds().front(), R"({"weight_map": {}})"};
+}
+
 void run_kernels(const std::string& input) {
   std::int64_t offset = 0;
   read_kernel_choices(scratch_file("kernels.jsonl", input), offset);
@@ -137,8 +163,11 @@ std::vector<Target> document_targets() {
         R"({"format": "stagecraft-machine", "version": 1, "speeds": [1, 2], "memory": "75 GiB"})"}},
       {"trace", [](Input it) { read_chrome_trace(scratch_file("trace.json", it)); }, {trace_seed()}},
       {"checkpoint", run_checkpoint, checkpoint_seeds()},
+      {"weights", run_weights, weights_seeds()},
       {"kind", [](Input it) { kind_of(scratch_file("unknown", it)); }, {plan_seed(), pipedream_seed(), "PK"}},
-      {"bytes", [](Input it) { format_bytes(parse_bytes(it, "--memory")); }, {"1.5 GiB", "1e9", "10GB/s"}},
+      {"bytes", [](Input it) { format_bytes(parse_bytes(it, "--memory")); }, {"1.5 GiB", "1e9"}},
+      {"rate", [](Input it) { parse_rate(it, "--bandwidth"); }, {"10GB/s", "25 Gbit"}},
+      {"number", [](Input it) { parse_number<int>(it, "--steps"); }, {"1e4", "-1_000", "0xff"}},
   };
 }
 

@@ -12,11 +12,10 @@ namespace stagecraft {
 at::Tensor WeightSource::load(const State& state) {
   const TensorType& type = model_.graph.values[state.value].type;
   const at::ScalarType scalar_type = scalar_type_of(type.dtype);
-  for (const std::string& name : state.names) {
-    const TensorType* given = model_.weights ? model_.weights->find(name) : nullptr;
-    if (given == nullptr || given->shape != type.shape) continue;
-    const at::Tensor tensor = at::empty(type.shape, scalar_type_of(given->dtype));
-    model_.weights->read(name, 0, bytes_of(tensor));
+  const SavedTensor* given = model_.weights ? model_.weights->find(state.names) : nullptr;
+  if (given != nullptr && given->type.shape == type.shape) {
+    const at::Tensor tensor = at::empty(type.shape, scalar_type_of(given->type.dtype));
+    given->read(bytes_of(tensor));
     return tensor.to(scalar_type);
   }
   if (const auto* stored = std::get_if<StoredData>(&state.source); stored != nullptr && type.elements() > 0) {
