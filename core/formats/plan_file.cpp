@@ -2,11 +2,13 @@
 
 #include "core/base/files.h"
 #include "core/base/indices.h"
+#include "core/base/text.h"
 #include "core/formats/recipe_json.h"
 #include "core/formats/run_files.h"
 #include "core/formats/settings_json.h"
 #include "core/formats/stored_path.h"
 #include "core/plan/validity.h"
+#include "core/schedule/generators.h"
 
 namespace stagecraft {
 namespace {
@@ -15,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr int kPlanVersion = 3;
 
-fs::path folder_of(const fs::path& file) { return fs::absolute(file).lexically_normal().parent_path(); }
+fs::path folder_of(const fs::path& file) { return fs::absolute(through_links(file)).lexically_normal().parent_path(); }
 
 OrderedJson stages_json(const PlanOptions& options) {
   OrderedJson stages = OrderedJson::array();
@@ -99,7 +101,7 @@ PlanFile PlanFile::settled(const Plan& plan, const Dag& dag) const {
 }
 
 PlanFile parse_plan(std::string_view text, const fs::path& path) {
-  const Json json = parse_json(text, path.string());
+  const Json json = parse_edited_json(text, path.string());
   check_header(json, "plan", kPlanVersion, path.string());
   const Members members(json, path.string());
   members.allow_only(
@@ -111,10 +113,14 @@ PlanFile parse_plan(std::string_view text, const fs::path& path) {
                 .recipe = read_recipe(members.object("training"), folder_of(path))};
   PlanOptions& options = plan.options;
   members.read("backend", options.backend);
+  if (options.backend) options.backend = lower_case(*options.backend);
   members.read("devices", options.devices);
   members.read("batch", options.batch);
   members.read("micro_batches", options.micro_batches);
   members.read("schedule", options.schedule);
+  for (const Generator& it : generators()) {
+    if (options.schedule && same_word(*options.schedule, it.name)) options.schedule = it.name;
+  }
   members.read("schedule_csv", options.schedule_csv);
   members.read("stage_streams", options.stage_streams);
   members.read("sync_streams", options.sync_streams);

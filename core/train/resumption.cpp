@@ -22,7 +22,7 @@ fs::path newest_whole_checkpoint(const fs::path& folder, const std::function<voi
   reject(
       "{}: every checkpoint is damaged. Restore one from a copy, or repeat the run with `stagecraft train {} --out "
       "NEW`.",
-      folder.string(), (folder / kPlanFile).string());
+      folder.string(), shell_word((folder / kPlanFile).string()));
 }
 
 Resumption::Resumption(fs::path folder, Cluster& cluster, const std::function<void(const std::string&)>& warn)
@@ -53,7 +53,7 @@ PlanOptions Resumption::completed_plan(PlanOptions other) const {
 
 void Resumption::reject_change(const std::string& change) const {
   reject("--resume {}: {}. Keep it as it was, or start a new run with --weights {}.", folder_.string(), change,
-         file_.string());
+         shell_word(file_.string()));
 }
 
 void Resumption::check_request(const PlanFile& request) const {

@@ -126,7 +126,8 @@ void score_weights(Invocation& it) {
            model.source);
   if (!model.left_out.empty()) {
     reject(
-        "--weights {}: '{}' has another size than the model's for this data. Give the data that they were trained on.",
+        "--weights {}: '{}' has another size than the model's for this data, or is missing. Give weights with their "
+        "head, and the data that they were trained on.",
         recipe.weights, model.left_out.front());
   }
   if (on_one_device) {
