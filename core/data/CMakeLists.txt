@@ -1,9 +1,12 @@
 # libjpeg-turbo's own interface reports errors by value, where the classic one needs setjmp.
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg>=3)
+pkg_check_modules(pictures REQUIRED IMPORTED_TARGET libtiff-4 libwebp libwebpdemux)
+find_package(GIF REQUIRED)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET GLOBAL libarchive)
 pkg_check_modules(download REQUIRED IMPORTED_TARGET libcurl libcrypto)
 stagecraft_library(data PUBLIC stagecraft_graph
-                   PRIVATE stagecraft_formats PkgConfig::turbojpeg PNG::PNG PkgConfig::archive PkgConfig::download)
+                   PRIVATE stagecraft_formats PkgConfig::turbojpeg PNG::PNG PkgConfig::pictures GIF::GIF
+                           PkgConfig::archive PkgConfig::download)
 # At -O2, GCC does not vectorise the loops over pixels.
 set_source_files_properties(decode.cpp image_tensors.cpp preprocess.cpp resize.cpp shapes.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/places.h"
-#include "core/base/text.h"
+#include "core/base/words.h"
 
 namespace stagecraft {
 
@@ -21,9 +21,7 @@ fs::path NamedData::path() const {
 bool NamedData::ready() const { return generated() || is_file(path()); }
 
 const NamedData* find_named_data(std::string_view name) {
-  std::string plain = lower_case(std::string(name));
-  std::erase(plain, '-');
-  const auto* found = std::ranges::find(kNamedData, plain, &NamedData::name);
+  const auto* found = std::ranges::find_if(kNamedData, [&](const NamedData& it) { return same_word(name, it.name); });
   return found != kNamedData.end() ? found : nullptr;
 }
 

@@ -4,6 +4,7 @@
 #include <turbojpeg.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include "core/base/files.h"
 #include "core/base/indices.h"
 #include "core/base/units.h"
+#include "core/data/decoders.h"
 #include "core/formats/byte_source.h"
 
 namespace stagecraft {
@@ -21,18 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMaxJpegScans = 500;  // each scan of a progressive file costs a pass over the image
-
-[[noreturn]] void reject_image(const fs::path& path, std::string_view cause) {
-  reject("{}: cannot be decoded: {}. Replace or remove it.", path.string(), cause);
-}
-
-ImageSize within_limit(const fs::path& path, ImageSize size) {
-  if (size.pixels() > kMaxImagePixels) {
-    reject("{}: has {}x{} pixels, over the limit of {} million. Shrink or remove it.", path.string(), size.width,
-           size.height, kMaxImagePixels / 1'000'000);
-  }
-  return size;
-}
 
 class JpegDecoder {
  public:
@@ -90,6 +80,19 @@ class JpegDecoder {
   std::unique_ptr<void, void (*)(tjhandle)> handle_{tj3Init(TJINIT_DECOMPRESS), tj3Destroy};
 };
 
+/// libpng would convert the colours by these chunks; PIL, and so torchvision, does not.
+/// A chunk is | length | name | content | checksum |.
+std::string without_colour_spaces(std::string file) {
+  constexpr std::array<std::string_view, 5> kNames{"gAMA", "cHRM", "sRGB", "iCCP", "cICP"};
+  for (std::size_t at = 8; at + 8 <= file.size() && file.compare(at + 4, 4, "IDAT") != 0;) {
+    const std::size_t size = png_get_uint_32(reinterpret_cast<png_const_bytep>(&file[at])) + std::size_t{12};
+    // A name in lower case that is not known has its chunk skipped.
+    if (contains(kNames, std::string_view(file).substr(at + 4, 4))) file.replace(at + 4, 4, "skIp");
+    at += size;
+  }
+  return file;
+}
+
 class PngDecoder {
  public:
   PngDecoder(const fs::path& path, std::string_view file) : path_(path) {
@@ -123,7 +126,7 @@ class PngDecoder {
   png_image png_{.version = PNG_IMAGE_VERSION};
 };
 
-/// BMP, PGM and PPM, which libjpeg-turbo reads only by name, and only whole.
+/// PGM and PPM, which libjpeg-turbo reads only by name, and only whole.
 class BitmapDecoder {
  public:
   BitmapDecoder(const fs::path& path, bool grey) : size_{grey ? 1 : 3} {
@@ -148,31 +151,79 @@ class BitmapDecoder {
   std::unique_ptr<unsigned char, void (*)(void*)> pixels_{nullptr, tj3Free};
 };
 
+/// Gives the decoders of decoders.h the form of the others.
+struct OtherDecoder {
+  ImageSize size() const { return image.size; }
+  Image decode(int /*spare_detail*/) const { return image.decode(); }
+
+  OpenedImage image;
+};
+
+enum class ImageFormat { unknown, jpeg, png, webp, tiff, gif };
+
+ImageFormat format_of(std::string_view file) {
+  using namespace std::string_view_literals;
+  constexpr std::array kTiffStarts{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv};
+  if (file.starts_with("\xff\xd8")) return ImageFormat::jpeg;
+  if (file.starts_with("\x89P")) return ImageFormat::png;
+  if (file.starts_with("RIFF") && file.size() >= 12 && file.substr(8, 4) == "WEBP") return ImageFormat::webp;
+  if (file.starts_with("GIF87a") || file.starts_with("GIF89a")) return ImageFormat::gif;
+  return contains(kTiffStarts, file.substr(0, 4)) ? ImageFormat::tiff : ImageFormat::unknown;
+}
+
 template <typename Use>
-auto with_decoder(const fs::path& path, Use use) {
+auto with_decoder(const fs::path& path, bool to_srgb, Use use) {
   const ByteSource source = ByteSource::of_file(path);
   if (std::cmp_greater(source.size(), kMaxTextFileBytes)) {
     reject("{}: is over the limit of {} for an image. Shrink or remove it.", path.string(),
            format_bytes(kMaxTextFileBytes));
   }
-  const std::string file = source.text(0, source.size()), magic = file.substr(0, 2);
-  if (magic == "\xff\xd8") return use(JpegDecoder(path, file));
-  if (magic == "\x89P") return use(PngDecoder(path, file));
+  std::string file = source.text(0, source.size());
+  switch (format_of(file)) {
+    case ImageFormat::jpeg: return use(JpegDecoder(path, file));
+    case ImageFormat::png: return use(PngDecoder(path, to_srgb ? file : without_colour_spaces(std::move(file))));
+    case ImageFormat::webp: return use(OtherDecoder{open_webp(path, file)});
+    case ImageFormat::tiff: return use(OtherDecoder{open_tiff(path)});
+    case ImageFormat::gif: return use(OtherDecoder{open_gif(path, file)});
+    case ImageFormat::unknown: break;
+  }
+  const std::string magic = file.substr(0, 2);
+  if (magic == "BM") return use(OtherDecoder{open_bmp(path, file)});
   if (magic == "P2" || magic == "P5") return use(BitmapDecoder(path, /*grey=*/true));
-  if (magic == "P3" || magic == "P6" || magic == "BM") return use(BitmapDecoder(path, /*grey=*/false));
+  if (magic == "P3" || magic == "P6") return use(BitmapDecoder(path, /*grey=*/false));
   if (file.empty()) reject_image(path, "it is empty");
-  reject("{}: is neither a JPEG nor a PNG, BMP, PGM or PPM image. Convert or remove it.", path.string());
+  reject("{}: is neither a JPEG nor a PNG, WebP, TIFF, GIF, BMP, PGM or PPM image. Convert or remove it.",
+         path.string());
 }
 
 }  // namespace
 
-Image read_image(const fs::path& path, const std::function<int(ImageSize)>& spare_detail) {
-  return with_decoder(path,
+void reject_image(const fs::path& path, std::string_view cause) {
+  reject("{}: cannot be decoded: {}. Replace or remove it.", path.string(), cause);
+}
+
+ImageSize within_limit(const fs::path& path, ImageSize size) {
+  if (size.height < 1 || size.width < 1) reject_image(path, "it holds no picture");
+  if (size.pixels() > kMaxImagePixels) {
+    reject("{}: has {}x{} pixels, over the limit of {} million. Shrink or remove it.", path.string(), size.width,
+           size.height, kMaxImagePixels / 1'000'000);
+  }
+  return size;
+}
+
+Image read_image(const fs::path& path, const std::function<int(ImageSize)>& spare_detail, bool to_srgb) {
+  return with_decoder(path, to_srgb,
                       [&](auto&& decoder) { return decoder.decode(spare_detail ? spare_detail(decoder.size()) : 1); });
 }
 
 ImageSize read_image_size(const fs::path& path) {
-  return with_decoder(path, [](auto&& decoder) { return decoder.size(); });
+  return with_decoder(path, /*to_srgb=*/false, [](auto&& decoder) { return decoder.size(); });
+}
+
+bool starts_as_image(const fs::path& path) try {
+  return format_of(ByteSource::of_file(path).head(12)) != ImageFormat::unknown;
+} catch (const InputError&) {
+  return false;
 }
 
 }  // namespace stagecraft

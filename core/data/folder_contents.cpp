@@ -16,19 +16,39 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The last three cannot be decoded. They are listed so that they are named, not left out in silence.
-constexpr std::array<std::string_view, 11> kImages{".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp",
-                                                   ".pgm", ".ppm",  ".tif", ".tiff", ".webp"};
+constexpr std::array<std::string_view, 11> kUsualImages{".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp",
+                                                        ".pgm", ".ppm",  ".tif", ".tiff", ".webp"};
+constexpr std::array<std::string_view, 6> kNewerImages{".gif", ".dib", ".pnm", ".apng", ".jif", ".pjpeg"};
+constexpr std::array<std::string_view, 18> kForeignImages{".avif", ".heic", ".heif", ".hif", ".jxl", ".jp2",
+                                                          ".j2k",  ".jpx",  ".pbm",  ".tga", ".pcx", ".ico",
+                                                          ".psd",  ".svg",  ".exr",  ".hdr", ".qoi", ".dcm"};
+constexpr std::array<std::string_view, 8> kRawImages{".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf", ".rw2"};
+constexpr std::array<std::string_view, 8> kSystemFolders{"__MACOSX",   "@eaDir",       "__pycache__",
+                                                         "lost+found", "$RECYCLE.BIN", "System Volume Information",
+                                                         "#recycle",   "#snapshot"};
 
 }  // namespace
+
+std::string extension_of(const std::string& name) {
+  return lower_case(name.substr(std::min(name.rfind('.'), name.size())));
+}
+
+ImageExtension image_extension_of(const std::string& name) {
+  const std::string extension = extension_of(name);
+  if (contains(kRawImages, extension)) return ImageExtension::raw;
+  return contains(kUsualImages, extension)     ? ImageExtension::usual
+         : contains(kNewerImages, extension)   ? ImageExtension::newer
+         : contains(kForeignImages, extension) ? ImageExtension::foreign
+                                               : ImageExtension::none;
+}
 
 FolderContents contents_of(const fs::path& folder) try {
   FolderContents contents;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     std::string name = entry.path().filename().string();
-    if (name.starts_with('.') || name == "__MACOSX" || name == "@eaDir") continue;
+    if (name.starts_with('.') || contains(kSystemFolders, name)) continue;
     std::error_code broken_link;
-    const bool image = contains(kImages, lower_case(name.substr(std::min(name.rfind('.'), name.size()))));
+    const bool image = image_extension_of(name) != ImageExtension::none;
     (entry.is_directory(broken_link) ? contents.folders
      : image                         ? contents.images
                                      : contents.others)

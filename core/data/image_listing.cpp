@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
-#include <span>
 #include <sstream>
 #include <string_view>
 
@@ -12,59 +10,19 @@
 #include "core/base/indices.h"
 #include "core/base/text.h"
 #include "core/data/folder_contents.h"
+#include "core/data/image_finder.h"
+#include "core/data/split_folders.h"
 
 namespace stagecraft {
 namespace {
 
 namespace fs = std::filesystem;
 
-// In any case; of several, the first.
-constexpr std::array<std::string_view, 2> kTrainFolders{"train", "training"};
-constexpr std::array<std::string_view, 5> kTestFolders{"test", "testing", "val", "valid", "validation"};
 /// What competitions call the one folder of test images whose classes they keep to themselves.
 constexpr std::array<std::string_view, 5> kUnlabelledFolders{"images", "test", "unknown", "unlabeled", "unlabelled"};
 constexpr const char* kTinyImageNetLabels = "val_annotations.txt";
 constexpr std::string_view kCaltechBackground = "BACKGROUND_Google";
 constexpr std::string_view kLayout = "Put each class's images in a folder of its own, as in train/cat/1.jpg.";
-
-std::vector<std::string> images_of_class(const fs::path& folder) {
-  // A link that leads back up would bring in the other classes, so the folders above count as seen.
-  std::set<fs::path> seen;
-  for (fs::path above = fs::canonical(folder.parent_path()); seen.insert(above).second;) above = above.parent_path();
-
-  std::vector<std::string> paths;
-  for (std::vector<fs::path> open{folder}; !open.empty();) {
-    const fs::path next = std::move(open.back());
-    open.pop_back();
-    if (!seen.insert(fs::canonical(next)).second) continue;
-    const FolderContents contents = contents_of(next);
-    for (const std::string& name : contents.images) paths.push_back(next.string() + '/' + name);
-    for (const std::string& name : contents.folders) open.push_back(next / name);
-  }
-  std::ranges::sort(paths);
-  return paths;
-}
-
-ImageListing list_training(const fs::path& folder, std::vector<std::string> classes) {
-  ImageListing listing{.classes = std::move(classes)};
-  if (listing.classes.empty()) reject("{}: has no class folders. {}", folder.string(), kLayout);
-  for (int target = 0; target < count_of(listing.classes); ++target) {
-    const fs::path class_folder = folder / listing.classes[target];
-    std::vector<std::string> paths = images_of_class(class_folder);
-    if (paths.empty()) {
-      reject("{}: has no JPEG or PNG images. Add some, or remove the folder if it is no class.", class_folder.string());
-    }
-    for (std::string& path : paths) listing.train.push_back({std::move(path), target});
-  }
-  return listing;
-}
-
-/// Unpacking train.zip into a folder of its name gives train/train.
-fs::path split_folder(const fs::path& root, const std::string& name) {
-  const fs::path inner = root / name / name;
-  const bool doubled = contents_of(root / name).folders == std::vector{name} && !contents_of(inner).folders.empty();
-  return doubled ? inner : root / name;
-}
 
 int target_in(const std::vector<std::string>& classes, const std::string& name, const fs::path& source) {
   const auto known = std::ranges::lower_bound(classes, name);
@@ -87,55 +45,97 @@ std::vector<ImageFile> list_annotated(const fs::path& labels, const std::vector<
   return files;
 }
 
-/// Nothing if its images have no classes.
-std::vector<ImageFile> list_test(const fs::path& folder, const std::vector<std::string>& classes) {
-  const std::vector<std::string> names = contents_of(folder).folders;
-  if (names.size() == 1 && !contains(classes, names[0]) && contains(kUnlabelledFolders, lower_case(names[0]))) {
-    const fs::path labels = folder / kTinyImageNetLabels;
-    return fs::exists(labels) ? list_annotated(labels, classes) : std::vector<ImageFile>();
-  }
-  std::vector<ImageFile> files;
-  for (const std::string& name : names) {
-    for (std::string& path : images_of_class(folder / name))
-      files.push_back({std::move(path), target_in(classes, name, folder)});
-  }
-  return files;
-}
+class ImageLister {
+ public:
+  explicit ImageLister(bool as_version_2) : as_version_2_(as_version_2), finder_(as_version_2) {}
 
-/// Those of the folders that have one of the names, in the order of the names.
-std::vector<std::string> folders_named(const std::vector<std::string>& folders,
-                                       std::span<const std::string_view> names) {
-  std::vector<std::string> found;
-  for (const std::string_view name : names) {
-    std::ranges::copy_if(folders, std::back_inserter(found), [&](const auto& it) { return lower_case(it) == name; });
+  ImageListing list(const fs::path& root) {
+    const std::vector<std::string> folders = contents_of(root).folders;
+    const auto splits = find_split_folders(root, folders, as_version_2_);
+    splits ? list_splits(root, *splits) : list_classes(root, folders);
+    std::ranges::copy(finder_.notes(), std::back_inserter(listing_.notes));
+    return std::move(listing_);
   }
-  return found;
-}
+
+ private:
+  void list_splits(const fs::path& root, const SplitFolders& splits) {
+    const fs::path train = split_folder(root, splits.train);
+    take_classes(train, contents_of(train).folders);
+    for (int target = 0; target < count_of(listing_.classes); ++target)
+      add_training(train / listing_.classes[target], target);
+    std::vector<std::string> used{splits.train};
+    for (const std::string& name : splits.tests) {
+      list_test(split_folder(root, name));
+      if (listing_.test.empty()) continue;
+      used.push_back(name);
+      break;
+    }
+    finder_.pass_over(root, used);
+  }
+
+  void list_classes(const fs::path& root, std::vector<std::string> folders) {
+    listing_.caltech = std::erase(folders, kCaltechBackground) > 0 || fs::canonical(root).filename() == kCaltechFolder;
+    take_classes(root, folders);
+    const auto within = as_version_2_ ? std::vector<SplitFolders>() : find_splits_within(root, folders);
+    for (int target = 0; target < count_of(folders); ++target) {
+      const fs::path folder = root / folders[target];
+      within.empty() ? add_training(folder, target) : add_divided_class(folder, within[target], target);
+    }
+    if (within.empty() && are_divided_alike(root, folders)) {
+      listing_.notes.push_back(
+          fmt::format("'{}' and '{}' are taken for classes, although they hold folders of the same names. If they are "
+                      "splits, rename them to 'train' and 'test'.",
+                      folders[0], folders[1]));
+    }
+  }
+
+  void take_classes(const fs::path& folder, std::vector<std::string> classes) {
+    if (classes.empty()) reject("{}: has no class folders. {}", folder.string(), kLayout);
+    listing_.classes = std::move(classes);
+    finder_.pass_over(folder, listing_.classes);
+  }
+
+  void add(const fs::path& folder, int target, std::vector<ImageFile>& files) {
+    for (std::string& path : finder_.images_of_class(folder)) files.push_back({std::move(path), target});
+  }
+
+  void add_training(const fs::path& folder, int target) {
+    add(folder, target, listing_.train);
+    if (listing_.train.empty() || listing_.train.back().target != target)
+      reject("{}: has no images. Add some, or remove the folder if it is no class.", folder.string());
+  }
+
+  void add_divided_class(const fs::path& folder, const SplitFolders& splits, int target) {
+    add_training(folder / splits.train, target);
+    std::vector<std::string> used{splits.train};
+    if (!splits.tests.empty()) add(folder / used.emplace_back(splits.tests[0]), target, listing_.test);
+    finder_.pass_over(folder, used);
+  }
+
+  /// Adds nothing if its images have no classes.
+  void list_test(const fs::path& folder) {
+    const std::vector<std::string> names = contents_of(folder).folders, &classes = listing_.classes;
+    if (names.size() == 1 && !contains(classes, names[0]) && contains(kUnlabelledFolders, lower_case(names[0]))) {
+      const fs::path labels = folder / kTinyImageNetLabels;
+      if (fs::exists(labels)) listing_.test = list_annotated(labels, classes);
+      return;
+    }
+    for (const std::string& name : names) {
+      for (std::string& path : finder_.images_of_class(folder / name))
+        listing_.test.push_back({std::move(path), target_in(classes, name, folder)});
+    }
+    if (!listing_.test.empty()) finder_.pass_over(folder, names);
+  }
+
+  bool as_version_2_;
+  ImageFinder finder_;
+  ImageListing listing_;
+};
 
 }  // namespace
 
-bool is_training_folder(const std::string& name) { return contains(kTrainFolders, lower_case(name)); }
-
-ImageListing list_images(const fs::path& root) try {
-  std::vector<std::string> folders = contents_of(root).folders;
-  const auto training = folders_named(folders, kTrainFolders), tests = folders_named(folders, kTestFolders);
-  // "train" can also be a class, as in CIFAR-100: then it holds images rather than folders, and has other siblings.
-  const auto train = std::ranges::find_if(training, [&](const std::string& name) {
-    return training.size() + tests.size() == folders.size() || !contents_of(root / name).folders.empty();
-  });
-  if (train == training.end()) {
-    const bool caltech =
-        std::erase(folders, kCaltechBackground) > 0 || fs::canonical(root).filename() == kCaltechFolder;
-    ImageListing listing = list_training(root, folders);
-    listing.caltech = caltech;
-    return listing;
-  }
-  const fs::path folder = split_folder(root, *train);
-  ImageListing listing = list_training(folder, contents_of(folder).folders);
-  for (const std::string& name : tests) {
-    if (listing.test.empty()) listing.test = list_test(split_folder(root, name), listing.classes);
-  }
-  return listing;
+ImageListing list_images(const fs::path& root, bool as_version_2) try {
+  return ImageLister(as_version_2).list(root);
 } catch (const fs::filesystem_error& error) {
   reject_listing(root, error);
 }

@@ -17,12 +17,11 @@ struct ImageListing {
   std::vector<std::string> classes;  ///< sorted by name; a target is a position in this list
   std::vector<ImageFile> train;      ///< sorted by class, then path; never empty
   std::vector<ImageFile> test;
-  bool caltech = false;  ///< Caltech-101 as published, with no split; its background folder is left out
+  bool caltech = false;            ///< Caltech-101 as published, with no split; its background folder is left out
+  std::vector<std::string> notes;  ///< on any other images that are
 };
 
-bool is_training_folder(const std::string& name);
-
 /// Finds the splits, classes and images of a folder by their names. Throws InputError for any other layout.
-ImageListing list_images(const std::filesystem::path& root);
+ImageListing list_images(const std::filesystem::path& root, bool as_version_2);
 
 }  // namespace stagecraft

@@ -11,11 +11,13 @@
 #include "core/base/text.h"
 #include "core/data/arrays.h"
 #include "core/data/cifar.h"
+#include "core/data/fingerprint.h"
 #include "core/data/folder_contents.h"
 #include "core/data/idx_files.h"
 #include "core/data/image_folder.h"
-#include "core/data/image_listing.h"
+#include "core/data/respecified.h"
 #include "core/data/sequences.h"
+#include "core/data/split_folders.h"
 #include "core/data/unpack.h"
 
 namespace stagecraft {
@@ -100,8 +102,24 @@ class Opener {
     }
     const auto is_array = [](const std::string& name) { return name.ends_with(".npy"); };
     if (contents.folders.empty() && std::ranges::any_of(contents.others, is_array)) return open_numpy(folder, request_);
-    if (const auto inner = wrapped_folder(folder, contents)) return open_folder(*inner);
+    if (const auto inner = wrapped_folder(folder, contents)) {
+      return respecified(open_folder(*inner), [&](DataSpec& spec) {
+        if (contents.images.empty()) return;
+        spec.notes.push_back(fmt::format("Left out: {} outside the class folders, such as {}.",
+                                         counted(std::ssize(contents.images), "image"),
+                                         (folder / contents.images[0]).string()));
+      });
+    }
     return open_image_folder(folder, request_);
+  }
+
+  std::shared_ptr<const Dataset> open_text_file(const fs::path& file) const {
+    return respecified(open_text(file, request_), [&](DataSpec& spec) {
+      spec.held_out = spec.test_samples > 0;
+      spec.fingerprint = [text = ByteSource::of_file(file)] {
+        return fingerprint_of({DType::uint8, {text.size()}}, text);
+      };
+    });
   }
 
   std::shared_ptr<const Dataset> open_file(const fs::path& file) {
@@ -117,7 +135,7 @@ class Opener {
       reject("{}: is one array, but data needs inputs and targets. Give a .npz file, or the folder.", file.string());
     }
     reject_if_utf16(head, file.string());
-    if (head.find('\0') == std::string::npos) return open_text(file, request_);
+    if (head.find('\0') == std::string::npos) return open_text_file(file);
     if (head.size() > 8 && head[7] == 0 && head[8] == '{') return open_tensor_file(file, request_);
     reject(
         "{}: is no kind of data that Stagecraft reads. Give a folder, an archive, or a .safetensors, .npz or text "
@@ -137,7 +155,7 @@ class Opener {
       }
       if (contents.folders.empty() && contents.others.size() == 1) return open_file(folder / contents.others[0]);
       const auto inner = wrapped_folder(folder, contents);
-      if (!inner) return open_folder(folder);
+      if (!inner || !contents.images.empty()) return open_folder(folder);
       folder = *inner;
     }
   }

@@ -178,7 +178,7 @@ TEST_F(ImageFolder, NamesWhatIsWrong) {
   put("test/1.png");
   EXPECT_THAT(opening, Rejects("train: has no class folders"));
   put("train/cat/notes.txt");
-  EXPECT_THAT(opening, Rejects("cat: has no JPEG or PNG images"));
+  EXPECT_THAT(opening, Rejects("cat: has no images"));
   put("train/cat/1.png");
   put("test/bird/1.png");
   EXPECT_THAT(opening, Rejects("the class 'bird', which the training data lacks"));
@@ -257,6 +257,7 @@ TEST_F(ImageFolder, LargeImagesAreCroppedAlikeWhetherOrNotTheDecoderShrinksThem)
   put("a/1.jpg", encode_jpeg(kSide, kSide, ramp));
   DataRequest request = raw_pixels();
   request.image_size = 65;
+  request.flip = true;
   const auto data = open_dataset(root_.path(), request);
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
     const auto [region, flip] = random_crop({3, kSide, kSide}, hash_numbers({seed, 0}));

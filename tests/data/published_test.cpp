@@ -44,6 +44,7 @@ Files cifar(int classes, bool binary) {
 void expect_cifar(const Dataset& data, int classes) {
   const std::int64_t step = classes == 10 ? 1 : 11;
   EXPECT_EQ(data.spec().classes, classes);
+  EXPECT_TRUE(data.spec().images->flip);
   EXPECT_EQ(targets_of(all_of(data, Split::train)), (Integers{0, step, 2 * step, 3 * step, 4 * step}));
   EXPECT_EQ(targets_of(all_of(data, Split::test)), Integers{5 * step});
   Integers wanted(3072);

@@ -7,7 +7,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 get_filename_component(root ../.. ABSOLUTE)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libraries REQUIRED IMPORTED_TARGET fmt libarchive libpng libturbojpeg libxxhash libzip)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET fmt libarchive libpng libtiff-4 libturbojpeg libwebp libwebpdemux
+                  libxxhash libzip)
+find_package(GIF REQUIRED)
 
 set(patterns base/* graph/* formats/* data/* trace/* plan/plan plan/profile plan/recipe plan/validity plan/cut
              plan/hardware plan/module_cuts schedule/schedule_csv schedule/program)
@@ -23,7 +25,7 @@ target_compile_definitions(fuzz PRIVATE _GLIBCXX_ASSERTIONS)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(fuzz PRIVATE ${sanitizers} -O1 -gline-tables-only)
 target_link_options(fuzz PRIVATE ${sanitizers})
-target_link_libraries(fuzz PRIVATE PkgConfig::libraries)
+target_link_libraries(fuzz PRIVATE PkgConfig::libraries GIF::GIF)
 # The targets' own code only makes seeds, and would be the slowest to compile.
 file(GLOB own *_targets.cpp)
 set_source_files_properties(${own} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)

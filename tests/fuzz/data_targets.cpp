@@ -17,6 +17,7 @@ using namespace testing;
 
 void load_ends(const std::string& path) {
   const auto data = open_dataset(path);
+  if (data->spec().fingerprint) data->spec().fingerprint();
   for (const Split split : {Split::train, Split::test}) {
     if (const std::int64_t samples = data->spec().samples(split); samples > 0) {
       data->load(split, std::vector<std::int64_t>{0, samples - 1}, 1);
@@ -91,6 +92,24 @@ void run_image(const std::string& input) {
   read_image(path, [](ImageSize) { return 4; });
 }
 
+// Two pixels each.
+constexpr std::string_view kBmp =
+    "424d42000000000000003e000000280000000200000001000000010001000000000004000000c40e0000c40e00000200000002000000000000"
+    "00ffffff00c0000000";
+constexpr std::string_view kGif = "474946383761020001008000000000000000002c00000000020001000008050001000808003b";
+constexpr std::string_view kWebp = "524946461a000000574542505650384c0e0000002f01000000071019fd0f4444ff03";
+constexpr std::string_view kTiff =
+    "49492a000800000009000001040001000000020000000101040001000000010000000201030001000000080000000301030001000000010000"
+    "0006010300010000000100000011010400010000007a0000001601040001000000010000001701040001000000020000001c01030001000000"
+    "01000000000000000101";
+
+std::string from_hex(std::string_view digits) {
+  std::string bytes;
+  for (std::size_t at = 0; at < digits.size(); at += 2)
+    bytes += static_cast<char>(std::stoi(std::string(digits.substr(at, 2)), nullptr, 16));
+  return bytes;
+}
+
 std::vector<std::string> archive_seeds() {
   const Files images{{"pets/a/1.png", plain_png(1, 1, {0})}, {"pets/b/1.png", plain_png(1, 1, {9})}};
   return {pack(images, "gnutar"), tar_gz(images), zip(images), zip({{"pets.tar.gz", tar_gz(images)}}),
@@ -129,7 +148,8 @@ std::vector<Target> data_targets() {
       {"image",
        run_image,
        {plain_png(2, 2, {1, 2, 3}), plain_jpeg(9, 5, {1, 2, 3}), plain_jpeg(9, 5, {77}, /*progressive=*/true),
-        plain_jpeg(9, 5, {255, 128, 0, 200}), "P5\n2 1\n255\nxy"}},
+        plain_jpeg(9, 5, {255, 128, 0, 200}), "P5\n2 1\n255\nxy", from_hex(kBmp), from_hex(kGif), from_hex(kWebp),
+        from_hex(kTiff)}},
       {"archive", [](const std::string& it) { load_ends(scratch_file("packed", it)); }, archive_seeds()},
   };
 }
