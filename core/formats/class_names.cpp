@@ -23,14 +23,17 @@ ClassNames parse_class_names(std::string_view text, const std::string& source) {
   return {Members(json, source).required<std::vector<std::string>>("classes"), source};
 }
 
-ClassNames class_names_beside(const std::filesystem::path& weights) {
+std::optional<std::filesystem::path> run_of_weights(const std::filesystem::path& weights) {
   std::filesystem::path run = weights.parent_path();
   if (run.filename() == kCheckpointFolder) run = run.parent_path();
-  std::error_code error;
-  // Published weights often come with a file of this name, in a form of its own.
-  if (!std::filesystem::exists(run / kStatusFile, error) || !std::filesystem::exists(run / kClassesFile, error))
-    return {};
-  return parse_class_names(read_file(run / kClassesFile), run / kClassesFile);
+  // Published weights often come with files named as a run's, in forms of their own.
+  return is_file(run / kStatusFile) ? std::optional(run) : std::nullopt;
+}
+
+ClassNames class_names_beside(const std::filesystem::path& weights) {
+  const auto run = run_of_weights(weights);
+  if (!run || !is_file(*run / kClassesFile)) return {};
+  return parse_class_names(read_file(*run / kClassesFile), *run / kClassesFile);
 }
 
 }  // namespace stagecraft

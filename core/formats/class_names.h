@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,9 @@ struct ClassNames {
 std::string format_class_names(const std::vector<std::string>& names);
 ClassNames parse_class_names(std::string_view text, const std::string& source);
 
-/// Those of the run that wrote these weights or this checkpoint, if the file still lies in its folder.
+/// The folder of the run that wrote these weights or this checkpoint, if the file still lies in it.
+std::optional<std::filesystem::path> run_of_weights(const std::filesystem::path& weights);
+/// Those of that run.
 ClassNames class_names_beside(const std::filesystem::path& weights);
 
 }  // namespace stagecraft

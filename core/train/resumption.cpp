@@ -97,7 +97,10 @@ void Resumption::reuse_profile(Setup& setup) const {
   }
 }
 
-Setup Resumption::set_up(PlanFile request, const std::function<Setup(const PlanFile&)>& open) const {
+Setup Resumption::set_up(PlanFile request, bool accepts_changed_data,
+                         const std::function<Setup(const PlanFile&)>& open) const {
+  request.run = saved_.run;
+  if (request.run) request.run->takes_other_data = accepts_changed_data;
   if (!checkpoint_) return open(request);
   check_request(request);
   request.recipe.weights = file_;

@@ -36,7 +36,7 @@ class Resumption {
 
   /// Calls `open` for the request, with the checkpoint as its weights. Throws InputError if the request would not go on
   /// from where the checkpoint is.
-  Setup set_up(PlanFile request, const std::function<Setup(const PlanFile&)>& open) const;
+  Setup set_up(PlanFile request, bool accepts_changed_data, const std::function<Setup(const PlanFile&)>& open) const;
 
  private:
   void check_request(const PlanFile& request) const;

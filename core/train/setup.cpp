@@ -15,7 +15,8 @@ namespace {
 /// Plans for the options' machine. With a data sheet, nothing runs here; without, its devices are like one of these.
 Setup set_up_elsewhere(PlanFile request, const std::shared_ptr<Cluster>& cluster,
                        const std::function<void(double)>& progress) {
-  Setup setup{.job = open_job(request.model, request.recipe, Purpose::plan), .request = std::move(request)};
+  Setup setup{.job = open_job(request.model, request.recipe, Purpose::plan, request.run),
+              .request = std::move(request)};
   const PlanOptions& options = setup.request.options;
   const Hardware hardware = load_machine(options.machine);
   const Model& model = *setup.job.model;
@@ -62,7 +63,7 @@ Setup set_up(PlanFile request, Purpose purpose, const std::shared_ptr<Cluster>& 
     setup.notes.emplace_back("--precision tf32 is for GPUs. The CPU computes in float32.");
   if (backend == "cpu" && setup.request.recipe.cuda_graphs)
     setup.notes.emplace_back("--cuda-graphs is for GPUs, and has no effect on the CPU.");
-  setup.job = open_job(setup.request.model, setup.request.recipe, purpose);
+  setup.job = open_job(setup.request.model, setup.request.recipe, purpose, setup.request.run);
   setup.request.recipe = setup.job.recipe;
   std::ranges::copy(setup.job.model->graph.notes, std::back_inserter(setup.notes));
   // One GPU is enough to plan for many.

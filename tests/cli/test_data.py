@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from harness import ask, call, command, export, metrics, refusal, rewrite
+from harness import ask, call, command, export, metrics, refusal, rewrite, steps_logged, wait_until
 from PIL import Image
 from safetensors.torch import load_file
 from torch import nn
@@ -111,23 +111,31 @@ def test_unreadable_images_are_named_counted_and_skipped_on_every_process():
     for name, size in zip(broken, (0, 900, 100, 0), strict=True):
         os.truncate(f"pets/{name}", size)
 
-    options = "train model.pt2 --epochs 2 --batch 4 --micro-batches 2 --devices 2 --stages 2"
+    options = "train model.pt2 --batch 4 --micro-batches 2 --devices 2 --stages 2"
     for processes in (1, 2):
-        result = ask(f"{options} --data pets --out run{processes}", processes)
+        result = ask(f"{options} --epochs 2 --data pets --out run{processes}", processes)
         assert (result["skipped_images"], result["test_samples"]) == (4, 8)
         assert result["log"].count("do not remove it before the run ends") == 1
         assert [result["log"].count(name) for name in broken] == [1] * 4
         assert sum(line["samples"] for line in metrics(f"run{processes}")) == 2 * 8
     torch.testing.assert_close(load_file("run1/weights.safetensors"), load_file("run2/weights.safetensors"))
 
+    def on_two_copies(folder, epochs):
+        first, second = (command(f"{options} --data {data} --out {folder}") for data in ("pets", "copy"))
+        words = [os.environ["MPIEXEC"], "-n", "1", *first, *epochs, ":", "-n", "1", *second, *epochs]
+        return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
     shutil.copytree("pets", "copy")
-    os.truncate("copy/train/0/2.jpg", 0)
-    first, second = (command(f"{options} --data {data} --out run3") for data in ("pets", "copy"))
-    words = [os.environ["MPIEXEC"], "-n", "1", *first, ":", "-n", "1", *second]
-    done = subprocess.run(words, capture_output=True, text=True, timeout=120, check=False)
-    assert done.returncode == 2
-    assert "cannot read the same images" in done.stderr
-    assert "copy/train/0/2.jpg" in done.stderr
+    with on_two_copies("run3", ["--epochs", "10000"]) as trainer:
+        wait_until(lambda: steps_logged("run3"), trainer)
+        os.truncate("copy/train/0/2.jpg", 0)
+        log = trainer.stdout.read()
+    assert trainer.returncode != 0
+    assert "cannot read the same images" in log
+    assert "copy/train/0/2.jpg" in log
+    with on_two_copies("run4", []) as trainer:
+        assert "do not have the same data" in trainer.stdout.read()
+    assert trainer.returncode == 2
 
 
 def test_a_zoo_model_has_at_most_a_million_classes_or_tokens():

@@ -5,11 +5,13 @@
 #include "app/cli/engine/training_reports.h"
 #include "core/base/files.h"
 #include "core/base/units.h"
+#include "core/data/summary.h"
 #include "core/formats/file_kind.h"
 #include "core/plan/validity.h"
 #include "core/train/execute/engine.h"
 #include "core/train/resumption.h"
 #include "core/train/run_folder.h"
+#include "core/train/scored_run.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -20,9 +22,9 @@ constexpr double kVerifiedRate = 1e-4;
 
 std::atomic<bool> stop_requested = false;
 
-/// What the command line gives, without a saved plan's.
+/// What the command line gives, without a saved plan's. Its data is empty unless it is given.
 Recipe given_recipe(const Arguments& arguments) {
-  Recipe given;
+  Recipe given{.data = ""};
   for (const auto& change : arguments.recipe_changes) change(given);
   return given;
 }
@@ -48,10 +50,20 @@ Setup resumed_setup(Invocation& it, const Resumption& resumption) {
   choose_recomputed(arguments.recompute_stages, request.options);
   request.recipe = resumption.saved().recipe;
   for (const auto& change : arguments.recipe_changes) change(request.recipe);
-  return resumption.set_up(request, [&](const PlanFile& file) {
+  return resumption.set_up(request, arguments.training.accept_changed_data, [&](const PlanFile& file) {
     it.request.file = file;
     return it.measured(resumption.checkpoint() ? Purpose::resume : Purpose::train);
   });
+}
+
+/// Stages would otherwise pair one sample's inputs with another's target.
+void check_same_everywhere(const RunRecord& record, Cluster& cluster) {
+  for (const auto& [what, fingerprint] : {std::pair("model", record.model), {"data", record.data}}) {
+    const auto all = cluster.gather(fingerprint);
+    const auto other = std::ranges::find_if(all, [&](const std::string& it) { return it != all.front(); });
+    if (other != all.end())
+      reject("Processes 0 and {} do not have the same {}. Give each the same copy.", other - all.begin(), what);
+  }
 }
 
 void show_step(Console& console, const StepMetrics& step, std::int64_t total) {
@@ -89,7 +101,16 @@ void train_model(Invocation& it) {
   } else if (it.cluster->is_root()) {
     check_run_folder(options.out);
   }
-  const Setup setup = resumption ? resumed_setup(it, *resumption) : it.measured(Purpose::train);
+  // A run's plan with other data repeats only its recipe.
+  if (!given_recipe(it.arguments).data.empty()) it.request.file.run.reset();
+  Setup setup = resumption ? resumed_setup(it, *resumption) : it.measured(Purpose::train);
+  setup.request.run = setup.job.record;
+  check_same_everywhere(setup.job.record, *it.cluster);
+  const bool has_classes = setup.job.model->loss != Loss::mse;
+  for (const std::string& line : summarise_data(setup.job.data->spec(), has_classes, setup.job.recipe.augment)) {
+    console.note(line);
+    options.log.push_back(line);
+  }
   const PlanResult planned = it.planned(setup);
   std::ranges::for_each(setup.notes, log_warning);
   std::ranges::for_each(plan_warnings(setup.profile, planned.plan, planned.simulation), log_warning);
@@ -115,6 +136,7 @@ void score_weights(Invocation& it) {
   Recipe& recipe = it.request.file.recipe;
   if (!training.run.empty() && given_recipe(it.arguments).weights.empty())
     recipe.weights = it.cluster->gather(it.cluster->is_root() ? weights_of_run(training.run, it.console) : "").front();
+  prepare_scoring(it.request.file, given_recipe(it.arguments));
   const PlanOptions& layout = training.run.empty() ? it.request.file.options : it.arguments.options;
   const bool on_one_device = it.cluster->size() == 1 && !it.request.profile && !stage_count(layout) &&
                              layout.devices.value_or(1) == 1 && layout.replicas.empty() && !layout.memory;
@@ -136,7 +158,9 @@ void score_weights(Invocation& it) {
     plan = it.planned(setup).plan;
   }
   const bool on_test = training.split.empty() ? setup.job.data->spec().test_samples > 0 : training.split == "test";
-  if (!on_test && training.split.empty()) it.console.warn("The data has no test samples, so all of it is scored.");
+  for (const std::string& line : summarise_data(setup.job.data->spec(), model.loss != Loss::mse, /*augments=*/false))
+    it.console.note(line);
+  if (!on_test && training.split.empty()) it.console.note("The data has no test samples, so all of it is scored.");
   const EvaluationOptions options{on_test ? Split::test : Split::train,
                                   [&](double done) { it.console.progress("Scoring", done); },
                                   [&](const std::string& warning) { it.console.warn(warning); }};

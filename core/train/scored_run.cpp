@@ -1,0 +1,48 @@
+#include "core/train/scored_run.h"
+
+#include "core/base/error.h"
+#include "core/formats/class_names.h"
+#include "core/formats/run_files.h"
+#include "core/train/version_2_runs.h"
+#include "core/zoo/zoo.h"
+
+namespace stagecraft {
+namespace {
+
+std::optional<RunRecord> record_in_folder(const std::filesystem::path& run) try {
+  const PlanFile plan = read_plan(run / kPlanFile);
+  return plan.run ? std::optional(recovered_record(plan)) : std::nullopt;
+} catch (const InputError&) {
+  return std::nullopt;  // the weights can still be scored as any others
+}
+
+/// The model is the user's choice, such as the run's exported again in eval mode.
+void adopt_run_of_weights(PlanFile& request) {
+  const auto run = request.recipe.weights.empty() ? std::nullopt : run_of_weights(request.recipe.weights);
+  if (run) request.run = record_in_folder(*run);
+  if (!request.run) return;
+  request.run->model.clear();
+  request.run->takes_other_data = true;
+  if (!is_zoo_name(request.model)) request.run->sequence_length.reset();
+}
+
+}  // namespace
+
+void prepare_scoring(PlanFile& request, const Recipe& given) {
+  if (!request.run) return adopt_run_of_weights(request);
+  if (given.data.empty()) return;
+  RunRecord& run = *request.run;
+  if (run.data.empty()) run = record_in_folder(run.folder).value_or(run);
+  run.takes_other_data = true;
+  Recipe& recipe = request.recipe;
+  recipe.test_share = given.test_share;
+  if (run.data.empty()) return;
+  // The record has what came of the plan's own, and that applies only where it can.
+  recipe.mean = given.mean;
+  recipe.deviation = given.deviation;
+  recipe.image_size = given.image_size;
+  recipe.sequence_length = given.sequence_length;
+  recipe.flip = given.flip;
+}
+
+}  // namespace stagecraft
