@@ -177,23 +177,27 @@ std::string summary_of(const Plan& plan) {
 Report plan_report(const Profile& profile, const PlanResult& planned) {
   const Plan& plan = planned.plan;
   const Simulation& simulation = planned.simulation;
-  Report report{{{"step_seconds", simulation.step_seconds},
-                 {"bubble_fraction", simulation.bubble_fraction},
-                 {"peak_memory_bytes", OrderedJson::array()},
-                 {"bottleneck_seconds", planned.bottleneck_seconds},
-                 {"lower_bound_seconds", planned.lower_bound_seconds},
-                 {"optimal", planned.optimal},
-                 {"gap", planned.optimal ? 0 : 1 - planned.lower_bound_seconds / planned.bottleneck_seconds},
-                 {"estimated", profile.machine.estimated},
-                 {"data_parallel", is_data_parallel(plan)},
-                 {"devices", plan.devices},
-                 {"batch", plan.batch},
-                 {"micro_batches", plan.micro_batches},
-                 {"schedule", plan.schedule},
-                 {"stage_streams", plan.stage_streams},
-                 {"sync_streams", plan.sync_streams},
-                 {"precision", word_of(plan.precision)}},
-                summary_of(plan) + "\n"};
+  Report report{
+      {{"step_seconds", simulation.step_seconds},
+       {"bubble_fraction", simulation.bubble_fraction},
+       {"peak_memory_bytes", OrderedJson::array()},
+       {"bottleneck_seconds", planned.bottleneck_seconds},
+       {"lower_bound_seconds", planned.lower_bound_seconds},
+       {"optimal", planned.optimal},
+       {"gap", planned.optimal ? 0 : 1 - planned.lower_bound_seconds / planned.bottleneck_seconds},
+       {"estimated", profile.machine.estimated},
+       {"unknown_costs", profile.machine.estimated ? profile.dag.unknown_costs : std::vector<std::string>()},
+       {"data_parallel", is_data_parallel(plan)},
+       {"devices", plan.devices},
+       {"batch", plan.batch},
+       {"micro_batches", plan.micro_batches},
+       {"micro_batches_reason", planned.count_reason.empty() ? OrderedJson() : OrderedJson(planned.count_reason)},
+       {"schedule", plan.schedule},
+       {"stage_streams", plan.stage_streams},
+       {"sync_streams", plan.sync_streams},
+       {"precision", word_of(plan.precision)}},
+      summary_of(plan) + "\n"};
+  if (!planned.count_reason.empty()) report.text += planned.count_reason + "\n";
   const auto wins = [&](const Alternative& it) {
     return is_faster(it, planned) && it.reason != Alternative::Reason::memory;
   };

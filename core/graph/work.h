@@ -4,7 +4,8 @@
 
 namespace stagecraft {
 
-/// Sets what the shapes tell of each node's and tensor's size: operations and bytes for one sample.
+/// Sets what the shapes tell of each node's and tensor's size: operations and bytes for one sample. Lists the
+/// operators of unknown cost.
 void count_work(const Graph& graph, Nodes& nodes);
 
 }  // namespace stagecraft

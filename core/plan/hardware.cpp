@@ -1,5 +1,9 @@
 #include "core/plan/hardware.h"
 
+#include <array>
+#include <map>
+#include <string_view>
+
 #include "core/base/error.h"
 #include "core/base/indices.h"
 
@@ -16,38 +20,69 @@ double peak_flops(const DataSheet& device, Precision precision) {
   return precision == Precision::bf16 ? device.bf16_flops : device.fp32_flops;
 }
 
+/// The bytes of an element in most of the model's parameters; 4 if the profile does not say.
+std::int64_t usual_width(const Dag& dag) {
+  std::map<std::int64_t, std::int64_t> elements;
+  for (const DagState& state : dag.state) {
+    if (state.parameter && state.elements > 0) elements[state.bytes / state.elements] += state.elements;
+  }
+  return elements.empty() ? 4 : std::ranges::max_element(elements, {}, [](const auto& it) { return it.second; })->first;
+}
+
+/// What a node's state adds to its work.
+struct StateUse {
+  double read_bytes = 0;
+  double gradient_bytes = 0;  ///< of gradients that are made whole before they are added to the flat buffer
+  bool trains = false;
+  bool converted = false;
+};
+
+std::vector<StateUse> state_uses(const Dag& dag) {
+  constexpr auto kLookUps = std::to_array<std::string_view>(
+      {"embedding", "embedding_bag", "_embedding_bag", "index", "index_select", "gather", "slice", "select"});
+  std::vector<StateUse> uses(dag.nodes.size());
+  for (const DagState& state : dag.state) {
+    const auto bytes = static_cast<double>(state.bytes), kept = static_cast<double>(kept_bytes(state));
+    for (const int node : state.readers) {
+      StateUse& use = uses[node];
+      if (!contains(kLookUps, dag.nodes[node].op)) use.read_bytes += bytes;
+      if (!state.trained) continue;
+      use.trains = true;
+      use.converted |= kept != bytes;
+      if (kept != bytes || !dag.nodes[node].splittable) use.gradient_bytes += kept + (kept != bytes ? bytes : 0);
+    }
+  }
+  return uses;
+}
+
 /// A pass takes as long as the slower of its arithmetic and its memory traffic. Each of a layer's two gradients is as
 /// much work as its forward pass; any other node's backward pass is twice its forward pass.
 Costs roofline(const Dag& dag, const DataSheet& device, Precision precision, int samples) {
-  const double width = precision == Precision::bf16 ? 0.5 : 1;
-  std::vector<double> weight_bytes(dag.nodes.size());
-  std::vector<bool> trains(dag.nodes.size());
-  for (const DagState& state : dag.state) {
-    for (const int node : state.readers) {
-      // Other nodes, such as an embedding, read only a small part of their state.
-      if (dag.nodes[node].splittable) weight_bytes[node] += static_cast<double>(state.bytes);
-      if (state.trained) trains[node] = true;
-    }
-  }
+  // The shapes' bytes are in the model's own types, and autocast narrows only float32.
+  const std::int64_t own_width = usual_width(dag);
+  const double width = precision == Precision::bf16 && own_width == 4 ? 0.5 : 1;
+  const double peak = peak_flops(device, own_width == 2   ? Precision::bf16
+                                         : own_width == 8 ? Precision::fp32
+                                                          : precision);
+  const std::vector<StateUse> uses = state_uses(dag);
+  const std::vector<bool> passes = passes_gradients(dag);
   Costs costs{.samples = samples, .nodes = std::vector<NodeCost>(dag.nodes.size())};
-  std::vector<bool> passes_gradient(dag.nodes.size());
-  for (const DagTensor& tensor : dag.tensors) {
-    costs.tensor_bytes.push_back(width * tensor.bytes * samples);
-    for (const int reader : tensor.readers) passes_gradient[reader] = passes_gradient[reader] || tensor.gradient;
-  }
+  for (const DagTensor& tensor : dag.tensors) costs.tensor_bytes.push_back(width * tensor.bytes * samples);
   for (int index = 0; index < count_of(dag.nodes); ++index) {
     const DagNode& node = dag.nodes[index];
+    const StateUse& use = uses[index];
     if (node.flops == 0 && node.moved_bytes == 0) continue;
-    const double computing = node.flops * samples / peak_flops(device, precision);
-    const double moving = width * (node.moved_bytes * samples + weight_bytes[index]) / device.memory_bandwidth;
+    const double computing = node.flops * samples / peak;
+    const double moving = width * (node.moved_bytes * samples + use.read_bytes) / device.memory_bandwidth;
     const double pass = std::max(computing, moving) / device.efficiency;
     NodeCost& cost = costs.nodes[index] = {.forward = device.launch_seconds + pass,
                                            .saved_bytes = width * node.saved_bytes * samples};
     if (!node.backward) continue;
     if (!node.splittable) cost.input_grad = device.launch_seconds + 2 * pass;
-    if (node.splittable && passes_gradient[index]) cost.input_grad = cost.forward;
-    if (node.splittable && trains[index]) cost.weight_grad = cost.forward;
-    cost.scratch_bytes = width * node.moved_bytes * samples;
+    if (node.splittable && passes[index]) cost.input_grad = cost.forward;
+    // Only a layer with float32 weights can defer its weight gradient.
+    if (node.splittable && use.trains) (use.converted ? cost.input_grad : cost.weight_grad) += cost.forward;
+    cost.scratch_bytes = width * node.moved_bytes * samples + use.gradient_bytes;
   }
   return costs;
 }
@@ -78,6 +113,14 @@ void estimate(Profile& profile, const Hardware& hardware, Precision precision) {
 }
 
 }  // namespace
+
+std::vector<bool> passes_gradients(const Dag& dag) {
+  std::vector<bool> passes(dag.nodes.size());
+  for (const DagTensor& tensor : dag.tensors) {
+    for (const int reader : tensor.readers) passes[reader] = passes[reader] || tensor.gradient;
+  }
+  return passes;
+}
 
 Profile on_machine(Profile profile, const Hardware& hardware, Precision precision) {
   if (hardware.device) estimate(profile, hardware, precision);

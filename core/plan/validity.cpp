@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 
 #include "core/base/error.h"
@@ -133,6 +134,14 @@ CutRules cut_rules(const PlanOptions& options, const Dag& dag) {
   CutRules rules;
   if (!options.pinned.empty()) rules.section_of = stages_from_cuts(options.pinned, dag, "--pin-after", Prefer::node);
   if (options.module_cuts) rules.positions = module_boundaries(dag);
+  for (const DagState& state : dag.state) {
+    if (!state.changing || state.readers.size() < 2) continue;
+    if (!rules.positions) {
+      rules.positions.emplace(dag.nodes.size() - 1);
+      std::iota(rules.positions->begin(), rules.positions->end(), 1);
+    }
+    std::erase_if(*rules.positions, [&](int it) { return it > state.readers.front() && it <= state.readers.back(); });
+  }
   return rules;
 }
 
@@ -142,6 +151,28 @@ void reject_fixed_size(int fixed_samples, const std::string& reason) {
       "micro-batches of {0}, or export it with dynamic_shapes=({{0: torch.export.Dim.AUTO}},) and an example batch of "
       "2 or more.",
       fixed_samples, reason);
+}
+
+const DagState* divided_buffer(const Plan& plan, const Dag& dag) {
+  const auto found = std::ranges::find_if(dag.state, [&](const DagState& state) {
+    return state.changing && std::ranges::any_of(state.readers, [&](int node) {
+             const int stage = plan.stage_of[node];
+             return stage != plan.stage_of[state.readers.front()] || plan.stages[stage].replicas > 1;
+           });
+  });
+  return found != dag.state.end() ? &*found : nullptr;
+}
+
+void check_buffers(const Plan& plan, const Dag& dag) {
+  if (const DagState* buffer = divided_buffer(plan, dag)) {
+    const int first = buffer->readers.front(), stage = plan.stage_of[first];
+    reject("Every forward pass changes the buffer '{}', so a second copy of it would change the result. {}",
+           buffer->name,
+           plan.stages[stage].replicas > 1
+               ? fmt::format("Give --replicas 1 for stage {}, which reads it, or for all stages.", stage)
+               : fmt::format("Move the cut with --cut-after, so that its readers from '{}' to '{}' are in one stage.",
+                             dag.nodes[first].name, dag.nodes[buffer->readers.back()].name));
+  }
 }
 
 void check_plan(const Plan& plan, const Profile& profile) {
@@ -158,6 +189,7 @@ void check_plan(const Plan& plan, const Profile& profile) {
              plan.stage_of[reader], dag.nodes[tensor.producer].name, plan.stage_of[tensor.producer]);
     }
   }
+  check_buffers(plan, dag);
   if (!plan.device_order.empty() && count_of(plan.device_order) != plan.devices)
     reject("--device-order is for {} devices, but the plan has {}. Make them agree.", plan.device_order.size(),
            plan.devices);

@@ -12,7 +12,13 @@ void check_options(const PlanOptions& options);
 
 void check_speeds(const std::vector<double>& speeds, const std::string& where);
 
-/// Throws InputError unless the stages are a chain of cuts and the model runs at the plan's micro-batch sizes.
+/// A buffer that every forward pass changes, and of which the plan would have several copies; null if there is none.
+const DagState* divided_buffer(const Plan& plan, const Dag& dag);
+/// Throws InputError if there is one.
+void check_buffers(const Plan& plan, const Dag& dag);
+
+/// Throws InputError unless the stages are a chain of cuts, no buffer is divided, and the model runs at the plan's
+/// micro-batch sizes.
 void check_plan(const Plan& plan, const Profile& profile);
 
 /// The number of stages, if the options fix it by anything but a schedule's file.
@@ -21,7 +27,8 @@ std::optional<int> stage_count(const PlanOptions& options);
 /// Per node, its stage, if the options place the cuts. Throws InputError if they do not fit the graph.
 std::optional<std::vector<int>> given_stages(const PlanOptions& options, const Dag& dag);
 
-/// What the options say about the cuts that they leave to the planner. Throws InputError for an unknown name.
+/// What the options and the model say about the cuts that are left to the planner. Throws InputError for an unknown
+/// name.
 CutRules cut_rules(const PlanOptions& options, const Dag& dag);
 
 /// The message for a model that runs only at the size it was exported with, and cannot for this reason.

@@ -25,7 +25,7 @@ void cut(Bucket group, const Dag& dag, const Plan& plan, std::vector<Bucket>& bu
   double left = group.bytes;
   buckets.push_back({.stages = group.stages});
   for (const int index : group.state) {
-    const auto bytes = static_cast<double>(dag.state[index].bytes);
+    const auto bytes = static_cast<double>(kept_bytes(dag.state[index]));
     const double filled = buckets.back().bytes;
     if (parts > 1 && filled > 0 && !dag.state[index].statistics && filled + bytes / 2 >= left / parts) {
       left -= filled;
@@ -61,7 +61,7 @@ std::vector<Bucket> make_buckets(const Dag& dag, const Plan& plan) {
     Bucket& group = groups[stages];
     group.stages = stages;
     group.state.push_back(index);
-    group.bytes += static_cast<double>(state.bytes);
+    group.bytes += static_cast<double>(kept_bytes(state));
   }
   std::vector<Bucket> buckets;
   for (auto& [stages, group] : groups) cut(std::move(group), dag, plan, buckets);

@@ -44,6 +44,9 @@ class Lowering {
     for (int node = 0; node < count_of(dag.nodes); ++node) {
       stages_[plan.stage_of[node]].backward |= dag.nodes[node].backward;
     }
+    for (const DagState& state : dag.state) {
+      if (state.changing && !state.readers.empty()) stages_[plan.stage_of[state.readers.front()]].changed = &state;
+    }
     for (int bucket = 0; bucket < count_of(program_.buckets); ++bucket) {
       const bool reduced = plan.overlap && holder_count(program_.buckets[bucket], plan) > 1;
       for (const int stage : program_.buckets[bucket].stages) {
@@ -77,6 +80,7 @@ class Lowering {
   struct Stage {
     bool backward = false;
     bool reduces = false;
+    const DagState* changed = nullptr;  ///< a buffer that each forward pass changes
     std::vector<int> buckets;
     std::vector<int> lanes;       ///< per replica
     std::vector<int> unfinished;  ///< per replica: micro-batches without their weight gradient
@@ -107,6 +111,13 @@ class Lowering {
     const auto add = [&](Action what, int bucket = -1) {
       return program_.append({what, stage.lanes[replica], index, micro_batch, bucket});
     };
+    if (action == Action::forward && stage.changed != nullptr && micro_batch > 0 &&
+        stage.ends[micro_batch - 1].forward < 0) {
+      reject(
+          "--schedule: stage {} runs micro-batch {} before {}, but each forward pass changes the buffer '{}'. Put that "
+          "stage's forward passes in order.",
+          index, micro_batch, micro_batch - 1, stage.changed->name);
+    }
     if (action == Action::forward) ends.forward = add(action);
     if (action == Action::forward || !stage.backward) return;
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/base/indices.h"
+#include "core/plan/validity.h"
 #include "core/schedule/placement.h"
 #include "core/simulate/cost_model.h"
 
@@ -87,11 +88,12 @@ class Baselines {
                  .bandwidth = choice.bandwidth,
                  .memory = choice.memory,
                  .speeds = choice.speeds},
-        variations_(profile, options_),
+        variations_(profile, options_, cutter.recipe()),
         choice_(choice),
         cutter_(cutter) {}
 
-  Outcome of(Kind kind) {
+  /// Nothing if it would change the result.
+  std::optional<Outcome> of(Kind kind) {
     const int devices = choice_.devices;
     if (kind == Kind::one_device) {
       Plan alone = layout_of(options_, profile_, devices, 1, 1, 1);
@@ -100,7 +102,7 @@ class Baselines {
       return best_count(alone, kind);
     }
     if (kind == Kind::data_parallel) {
-      const int most = micro_batch_candidates(options_, profile_.dag.batch_norm, profile_.fixed_samples).back();
+      const int most = micro_batch_candidates(options_, profile_.fixed_samples).back();
       return best_count(layout_of(options_, profile_, devices, 1, std::min(devices, most), 1), kind);
     }
     if (choice_.stages.size() > 1) return simulated(choice_, kind);
@@ -109,15 +111,17 @@ class Baselines {
   }
 
  private:
-  Outcome simulated(const Plan& layout, Kind kind) {
-    return outcome_of(cutter_.simulated(evenly_cut(profile_.dag, layout, kind)), cutter_);
+  std::optional<Outcome> simulated(const Plan& layout, Kind kind) {
+    Plan plan = evenly_cut(profile_.dag, layout, kind);
+    if (divided_buffer(plan, profile_.dag) != nullptr) return std::nullopt;
+    return outcome_of(cutter_.simulated(std::move(plan)), cutter_);
   }
 
-  Outcome best_count(const Plan& layout, Kind kind) {
+  std::optional<Outcome> best_count(const Plan& layout, Kind kind) {
     const auto plans = variations_.with_counts(layout);
     auto next = std::ranges::min_element(plans, {}, [&](const Plan& it) { return variations_.rough_seconds(it); });
-    Outcome outcome = simulated(*next, kind);
-    while (!outcome.fits && ++next != plans.end()) outcome = simulated(*next, kind);
+    std::optional<Outcome> outcome = simulated(*next, kind);
+    while (outcome && !outcome->fits && ++next != plans.end()) outcome = simulated(*next, kind);
     return outcome;
   }
 
@@ -162,8 +166,10 @@ std::vector<Alternative> alternatives_to(const Outcome& choice, std::vector<Outc
     alternatives.push_back(judged(Kind::runner_up, it, choice, profile.machine));
   if (choice.plan.devices == 1) return alternatives;
   Baselines baselines(profile, options, choice.plan, cutter);
-  for (const Kind kind : {Kind::one_device, Kind::data_parallel, Kind::equal_layers, Kind::equal_parameters})
-    alternatives.push_back(judged(kind, baselines.of(kind), choice, profile.machine));
+  for (const Kind kind : {Kind::one_device, Kind::data_parallel, Kind::equal_layers, Kind::equal_parameters}) {
+    if (const auto outcome = baselines.of(kind))
+      alternatives.push_back(judged(kind, *outcome, choice, profile.machine));
+  }
   return alternatives;
 }
 

@@ -34,8 +34,7 @@ bool may_replicate(const PlanOptions& options, const Profile& profile) {
 
 int micro_batch_limit(const PlanOptions& options, const Profile& profile) {
   const bool fixed = options.micro_batches || profile.fixed_samples > 0;
-  return fixed ? micro_batch_candidates(options, false, profile.fixed_samples).front()
-               : most_micro_batches(options, profile.dag.batch_norm);
+  return fixed ? micro_batch_candidates(options, profile.fixed_samples).front() : most_micro_batches(options);
 }
 
 /// Stages are spread over the devices first: they share one only if they must, and are replicated only onto spare ones.
@@ -151,10 +150,7 @@ int device_count(const PlanOptions& options, const Machine& machine) {
   return machine.devices > 0 && !given ? machine.devices : count;
 }
 
-int most_micro_batches(const PlanOptions& options, bool batch_norm) {
-  const int batch = batch_size(options, 0);
-  return std::clamp(batch_norm ? batch / kBatchNormSamples : batch, 1, kMaxMicroBatches);
-}
+int most_micro_batches(const PlanOptions& options) { return std::min(batch_size(options, 0), kMaxMicroBatches); }
 
 std::vector<Plan> layout_candidates(const PlanOptions& options, const Profile& profile) {
   const int devices = device_count(options, profile.machine);
@@ -188,7 +184,7 @@ std::vector<Plan> layout_candidates(const PlanOptions& options, const Profile& p
   return plans;
 }
 
-std::vector<int> micro_batch_candidates(const PlanOptions& options, bool batch_norm, int fixed_samples) {
+std::vector<int> micro_batch_candidates(const PlanOptions& options, int fixed_samples) {
   if (options.micro_batches) return {*options.micro_batches};
   const int batch = batch_size(options, fixed_samples);
   int groups = 0, widest = 1;
@@ -203,7 +199,7 @@ std::vector<int> micro_batch_candidates(const PlanOptions& options, bool batch_n
     return {batch / fixed_samples};
   }
   const int devices = std::max(device_count(options, 2), fixed_stage_count(options).value_or(1));
-  const int most = std::min(most_micro_batches(options, batch_norm), kMicroBatchesPerDevice * devices);
+  const int most = std::min(most_micro_batches(options), kMicroBatchesPerDevice * devices);
   std::vector<int> counts;
   // Multiples of the replica and device counts give every copy the same work.
   for (const int unit : {1, widest, options.devices.value_or(1)}) {

@@ -6,9 +6,6 @@
 
 namespace stagecraft {
 
-/// Statistics from fewer samples are noisy enough to cost accuracy.
-inline constexpr int kBatchNormSamples = 16;
-
 /// A plan of this shape with the options' settings, and without cuts or a micro-batch count. Replicas that the options
 /// give win over `replicas`.
 Plan layout_of(const PlanOptions& options, const Profile& profile, int devices, int stages, int replicas, int streams);
@@ -18,10 +15,10 @@ Plan layout_of(const PlanOptions& options, const Profile& profile, int devices, 
 std::vector<Plan> layout_candidates(const PlanOptions& options, const Profile& profile);
 
 /// The micro-batch counts that the planner tries, ascending.
-std::vector<int> micro_batch_candidates(const PlanOptions& options, bool batch_norm, int fixed_samples);
+std::vector<int> micro_batch_candidates(const PlanOptions& options, int fixed_samples);
 
-/// The most micro-batches that the planner makes of its own accord: with BatchNorm, each keeps kBatchNormSamples.
-int most_micro_batches(const PlanOptions& options, bool batch_norm);
+/// Of one sample each, within the limit.
+int most_micro_batches(const PlanOptions& options);
 
 /// Whether the options' schedule lets several stages take turns on a lane.
 bool takes_turns(const PlanOptions& options);

@@ -184,7 +184,8 @@ double CostModel::update_seconds_per_byte() {
   if (!packing_per_byte_) {
     double seconds = 0, bytes = 0;
     for (const NodeCost& node : costs(sizes_[0]).nodes) seconds += node.packing;
-    for (const DagState& state : profile_.dag.state) bytes += static_cast<double>(state.parameter ? state.bytes : 0);
+    for (const DagState& state : profile_.dag.state)
+      bytes += static_cast<double>(state.parameter ? kept_bytes(state) : 0);
     packing_per_byte_ = bytes > 0 ? seconds / bytes : 0;
   }
   return 1 / machine().update_rate + *packing_per_byte_;

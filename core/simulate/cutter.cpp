@@ -9,6 +9,7 @@
 #include "core/base/indices.h"
 #include "core/plan/validity.h"
 #include "core/schedule/placement.h"
+#include "core/simulate/lean_cuts.h"
 #include "core/simulate/memory.h"
 
 namespace stagecraft {
@@ -18,6 +19,8 @@ constexpr double kQuickEffort = 0.001;
 constexpr double kBoundEffort = 0.02;
 constexpr double kLeastGain = 1e-6;
 constexpr int kSqueezes = 4;
+// Cuts out of the graph's order are not expected to save more memory than this.
+constexpr double kBeyondLeanCuts = 1.25;
 constexpr double kLighteningBudget = 3e6;
 constexpr double kSteepness = 12;
 
@@ -86,9 +89,10 @@ Cutter::Cutter(const Profile& profile, const PlanOptions& options, const Recipe&
       given_(given_stages(options, profile.dag)),
       rules_(given_ ? CutRules{} : cut_rules(options, profile.dag)),
       most_stages_(rules_.most_stages(count_of(profile.dag.nodes))),
+      module_cuts_(options.module_cuts),
       by_bottleneck_(options.objective == Objective::bottleneck),
       allow_fewer_(by_bottleneck_ && !fixed_stage_count(options)) {
-  if (rules_.positions && rules_.positions->empty())
+  if (module_cuts_ && rules_.positions && rules_.positions->empty())
     reject("--module-cuts: {} has no boundary between modules to cut at. Leave the option out.", profile.model);
 }
 
@@ -101,8 +105,11 @@ void Cutter::require(int stages) const {
     reject("--pin-after makes at least {} stages, but the plan has {}. Give more --stages or --devices, or fewer pins.",
            rules_.fewest_stages(), stages);
   }
-  if (stages > most_stages_)
-    reject("--module-cuts allows at most {} stages, but the plan has {}. Give fewer --stages.", most_stages_, stages);
+  if (stages > most_stages_) {
+    reject("{} allows at most {} stages, but the plan has {}. Give fewer --stages.",
+           module_cuts_ ? "--module-cuts" : "A buffer that each forward pass changes stays in one stage, which",
+           most_stages_, stages);
+  }
 }
 
 bool Cutter::fits(const PlanResult& result) const {
@@ -117,7 +124,7 @@ double Cutter::cost_of(const Plan& plan) const {
 
 PlanResult Cutter::simulated(Plan plan) {
   spent_ += cost_of(plan);
-  Simulation simulation = simulate(profile_, plan, recipe_);
+  Simulation simulation = predict(profile_, plan, recipe_);
   const double bottleneck = std::ranges::max(simulation.stage_loads);
   return {std::move(plan), std::move(simulation), bottleneck};
 }
@@ -141,14 +148,14 @@ PlanResult Cutter::with_cuts(Plan plan, const std::vector<int>& stage_of, std::o
 }
 
 /// The partitioner knows the weights and saved activations of each node. What the simulation shows on top of those is
-/// taken off the stages' capacities, until the plan fits.
+/// taken off the stages' capacities, until the plan fits. Failing that, the cuts go by memory alone.
 PlanResult Cutter::squeeze(const Plan& layout, PartitionProblem problem, PlanResult result) {
   const Dag& dag = profile_.dag;
   const double limit = memory_limit(profile_.machine, layout);
   problem.node_bytes.resize(dag.nodes.size());
   for (const DagState& state : dag.state) {
     if (!state.readers.empty())
-      problem.node_bytes[state.readers.front()] += resident_bytes(state, layout.precision, recipe_);
+      problem.node_bytes[state.readers.front()] += resident_bytes(dag, state, layout.precision, recipe_);
   }
   if (std::accumulate(problem.node_bytes.begin(), problem.node_bytes.end(), 0.0) > limit * layout.devices)
     return result;
@@ -156,21 +163,33 @@ PlanResult Cutter::squeeze(const Plan& layout, PartitionProblem problem, PlanRes
     problem.node_bytes[problem.saved_bytes.size()] += node.packed_bytes;
     problem.saved_bytes.push_back(node.saved_bytes);
   }
+  for (const ConvertedWeight& weight : converted_weights(dag))
+    problem.saved_bytes[weight.keepers.front()] += weight.bytes;
 
   std::optional<PlanResult> none;
   const Placement placement = place(layout);
   std::vector<int> sharing(layout.devices);
   for (const auto& lanes : placement.lanes) ++sharing[lanes.front().device];
-  const std::vector<int> held = held_micro_batches(result.plan, result.simulation.trace);
-  for (int stage = 0; stage < count_of(held); ++stage)
-    problem.memory.push_back(
-        {limit / sharing[placement.lanes[stage].front().device], static_cast<double>(held[stage])});
+  std::vector<int> held = micro_batches_in_flight(result.plan, result.simulation);
+  std::vector<StageUse> uses;
+  for (int stage = 0; stage < count_of(held); ++stage) {
+    uses.push_back({held[stage], sharing[placement.lanes[stage].front().device]});
+    if (layout.stages[stage].recompute) held[stage] = 1;
+    problem.memory.push_back({limit / uses.back().sharing, static_cast<double>(held[stage])});
+  }
+  std::optional<LeanCuts> lean;
+  const bool pinned = rules_.fewest_stages() > 1;
+  if (!pinned) {
+    spent_ += 30.0 * count_of(dag.nodes);
+    lean = lean_cuts(profile_, layout, recipe_, rules_, uses, kBeyondLeanCuts * peak_memory(result.simulation));
+  }
+  const bool hopeless = lean && std::ranges::max(sharing) == 1 && lean->peak_bytes > kBeyondLeanCuts * limit;
   // Only then is every plan that fits among those that the partitioner considers at first.
   const bool bound_holds = std::ranges::max(sharing) == 1 &&
                            (layout.schedule == "1f1b" || layout.schedule == "gpipe") &&
                            (profile_.machine.cores == 0 || std::isfinite(profile_.machine.bandwidth));
   double bound = result.lower_bound_seconds;
-  for (int round = 0; round < kSqueezes && !fits(result) && !stop_.stop_requested(); ++round) {
+  for (int round = 0; round < kSqueezes && !hopeless && !fits(result) && !stop_.stop_requested(); ++round) {
     const Partition found = solve(problem);
     if (round == 0 && bound_holds) bound = std::max(bound, found.lower_bound_seconds);
     if (!found.fits) break;
@@ -189,14 +208,17 @@ PlanResult Cutter::squeeze(const Plan& layout, PartitionProblem problem, PlanRes
     }
     if (peak_memory(trial.simulation) < peak_memory(result.simulation)) result = std::move(trial);
   }
-  if (!fits(result)) {
-    // Cuts that even out the memory, whatever the time, tell the user how much would do.
+  const auto try_cuts = [&](const std::vector<int>& stage_of) {
+    PlanResult trial = with_cuts(layout, stage_of, none);
+    if (peak_memory(trial.simulation) < peak_memory(result.simulation)) result = std::move(trial);
+  };
+  if (!fits(result) && lean) try_cuts(lean->stage_of);
+  if (!fits(result) && (pinned || std::ranges::max(sharing) > 1)) {
     PartitionProblem bytes{problem.node_bytes, std::vector<double>(dag.tensors.size()),
                            std::vector<double>(held.size(), 1), false, kQuickEffort};
     for (std::size_t node = 0; node < dag.nodes.size(); ++node)
       bytes.node_seconds[node] += held.front() * problem.saved_bytes[node];
-    PlanResult trial = with_cuts(layout, solve(bytes).stage_of, none);
-    if (peak_memory(trial.simulation) < peak_memory(result.simulation)) result = std::move(trial);
+    try_cuts(solve(bytes).stage_of);
   }
   result.lower_bound_seconds = bound;
   return result;

@@ -35,6 +35,7 @@ class Cutter {
   /// Of a plan with its cuts.
   PlanResult simulated(Plan plan);
 
+  const Recipe& recipe() const { return recipe_; }
   bool fits(const PlanResult& result) const;
   /// The work done so far, in units of about one simulated instruction.
   double spent() const { return spent_; }
@@ -58,6 +59,7 @@ class Cutter {
   std::optional<std::vector<int>> given_;
   CutRules rules_;
   int most_stages_;
+  bool module_cuts_;
   bool by_bottleneck_;
   bool allow_fewer_;
   std::vector<Remembered> remembered_;

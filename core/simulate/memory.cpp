@@ -6,23 +6,11 @@
 #include <utility>
 
 #include "core/base/indices.h"
+#include "core/plan/hardware.h"
 #include "core/schedule/buckets.h"
 
 namespace stagecraft {
 namespace {
-
-/// What one micro-batch takes in one stage.
-struct StageBytes {
-  double inputs = 0;    ///< received, or taken from the batch
-  double sent = 0;      ///< its outputs, and so the gradients that come back
-  double saved = 0;     ///< from the forward to the backward pass
-  double scratch = 0;   ///< the most of any node
-  double backward = 0;  ///< the peak of a whole backward pass; the next of an input gradient
-  double input_grad = 0;
-  double deferred = 0;  ///< from the input to the weight gradient
-  double weight_grad = 0;
-  bool goes_back = false;
-};
 
 /// Walks each stage backwards, as its backward pass does. That frees what was saved, but a layer that puts off its
 /// weight gradient keeps its input and the gradient of its output.
@@ -49,15 +37,24 @@ std::vector<StageBytes> stage_bytes(const Profile& profile, const Plan& plan, Co
     }
   }
   std::vector<NodeCost> nodes;
+  for (int node = 0; node < count_of(dag.nodes); ++node)
+    nodes.push_back(model.node_cost(node, plan.stages[plan.stage_of[node]], samples));
+  for (const ConvertedWeight& weight : converted_weights(dag)) {
+    std::vector<int> holders;
+    for (const int node : weight.keepers) {
+      if (contains(holders, plan.stage_of[node])) continue;
+      holders.push_back(plan.stage_of[node]);
+      nodes[node].saved_bytes += weight.bytes;
+    }
+  }
   std::vector<bool> keeps_all(stages.size());
   for (int node = 0; node < count_of(dag.nodes); ++node) {
     const int stage = plan.stage_of[node];
-    nodes.push_back(model.node_cost(node, plan.stages[stage], samples));
-    stages[stage].saved += nodes.back().saved_bytes;
-    stages[stage].scratch = std::max(stages[stage].scratch, nodes.back().scratch_bytes);
+    stages[stage].saved += nodes[node].saved_bytes;
+    stages[stage].scratch = std::max(stages[stage].scratch, nodes[node].scratch_bytes);
     stages[stage].goes_back |= dag.nodes[node].backward;
     // Of a profile that does not tell its layers, nothing is known to be freed before the weight gradient.
-    if (nodes.back().weight_grad > 0 && !dag.nodes[node].splittable) keeps_all[stage] = true;
+    if (nodes[node].weight_grad > 0 && !dag.nodes[node].splittable) keeps_all[stage] = true;
   }
   std::vector<double> freed(stages.size());
   for (int node = count_of(dag.nodes) - 1; node >= 0; --node) {
@@ -71,24 +68,11 @@ std::vector<StageBytes> stage_bytes(const Profile& profile, const Plan& plan, Co
     gone += nodes[node].saved_bytes;
     it.deferred += kept[node];
   }
-  const bool sized = costs.samples > 0;
-  const bool shares_tensors = profile.machine.cores > 0 && std::isinf(profile.machine.bandwidth);
-  if (profile.machine.cores == 0) stages.front().inputs += profile.sample_bytes * samples;
   for (int stage = 0; stage < count_of(stages); ++stage) {
     StageBytes& it = stages[stage];
     if (keeps_all[stage]) it.deferred = it.saved;
     it.weight_grad += it.deferred;
-    if (!sized) {
-      // Such a profile counts every output as saved, so what crosses is already charged to its producer.
-      it.inputs = plan.stages[stage].recompute ? std::min(it.inputs, it.saved) : 0;
-      it.backward = it.input_grad = it.saved - it.inputs;
-    } else if (shares_tensors) {
-      // An output is handed over and not copied, and its gradient takes its place.
-      it.saved = std::max(0.0, it.saved - it.sent);
-    } else {
-      it.backward += it.sent;
-      it.input_grad += it.sent;
-    }
+    it = on_device(it, profile, costs.samples, stage == 0, plan.stages[stage].recompute);
   }
   return stages;
 }
@@ -106,8 +90,8 @@ struct Life {
   Interval forward, backward, weight_grad;
 };
 
-std::vector<std::vector<Life>> lives_in(const Plan& plan, const Trace& trace) {
-  std::vector<std::vector<Life>> lives(plan.stages.size(), std::vector<Life>(plan.micro_batches));
+std::vector<std::vector<Life>> lives_in(const Plan& plan, int micro_batches, const Trace& trace) {
+  std::vector<std::vector<Life>> lives(plan.stages.size(), std::vector<Life>(micro_batches));
   for (const Span& span : trace.spans) {
     if (!is_pass(span.action)) continue;
     Life& life = lives[span.stage][span.micro_batch];
@@ -152,10 +136,63 @@ void accumulate(std::vector<MemoryPoint>& points) {
 
 }  // namespace
 
-double resident_bytes(const DagState& state, Precision precision, const Recipe& recipe) {
+double resident_bytes(const Dag& dag, const DagState& state, Precision precision, const Recipe& recipe) {
   const int slots = recipe.optimizer == Optimizer::adamw ? 2 : recipe.momentum > 0 ? 1 : 0;
-  const double copies = 2 + slots + (precision == Precision::bf16 ? 0.5 : 0);
-  return static_cast<double>(state.bytes) * (state.trained ? copies : 1);
+  // Under autocast a layer keeps its float32 weights in bfloat16 too, whether they are trained or not.
+  const bool is_float32 = state.elements == 0 || state.bytes == state.elements * std::int64_t{sizeof(float)};
+  const bool cast = precision == Precision::bf16 && is_float32 &&
+                    std::ranges::any_of(state.readers, [&](int node) { return dag.nodes[node].splittable; });
+  return static_cast<double>(kept_bytes(state)) * ((state.trained ? 2 + slots : 1) + (cast ? 0.5 : 0));
+}
+
+double resident_bytes(const Dag& dag, Precision precision, const Recipe& recipe) {
+  double bytes = 0;
+  for (const DagState& state : dag.state)
+    bytes += state.readers.empty() ? 0 : resident_bytes(dag, state, precision, recipe);
+  return bytes;
+}
+
+std::vector<ConvertedWeight> converted_weights(const Dag& dag) {
+  const auto is_converted = [](const DagState& it) { return kept_bytes(it) != it.bytes; };
+  if (std::ranges::none_of(dag.state, is_converted)) return {};
+  const std::vector<bool> passes = passes_gradients(dag);
+  std::vector<ConvertedWeight> weights;
+  for (const DagState& state : dag.state) {
+    if (!is_converted(state)) continue;
+    // A weight is needed only for the gradient of the node's input.
+    ConvertedWeight weight{state.readers, static_cast<double>(state.bytes)};
+    std::erase_if(weight.keepers, [&](int node) { return !passes[node]; });
+    if (!weight.keepers.empty()) weights.push_back(std::move(weight));
+  }
+  return weights;
+}
+
+ActivationBytes activation_bytes(const Profile& profile, int samples) {
+  const Costs costs = costs_at(profile, samples);
+  ActivationBytes bytes{.tensor = costs.tensor_bytes.empty() ? 0 : median(costs.tensor_bytes)};
+  for (const NodeCost& node : costs.nodes) {
+    bytes.saved += node.saved_bytes;
+    bytes.scratch = std::max(bytes.scratch, node.scratch_bytes);
+  }
+  for (const ConvertedWeight& weight : converted_weights(profile.dag)) bytes.saved += weight.bytes;
+  return bytes;
+}
+
+StageBytes on_device(StageBytes bytes, const Profile& profile, int samples, bool first, bool recompute) {
+  const Machine& machine = profile.machine;
+  if (first && machine.cores == 0) bytes.inputs += profile.sample_bytes * samples;
+  if (samples == 0) {
+    // Such a profile counts every output as saved, so what crosses is already charged to its producer.
+    bytes.inputs = recompute ? std::min(bytes.inputs, bytes.saved) : 0;
+    bytes.backward = bytes.input_grad = bytes.saved - bytes.inputs;
+  } else if (machine.cores > 0 && std::isinf(machine.bandwidth)) {
+    // An output is handed over and not copied, and its gradient takes its place.
+    bytes.saved = std::max(0.0, bytes.saved - bytes.sent);
+  } else {
+    bytes.backward += bytes.sent;
+    bytes.input_grad += bytes.sent;
+  }
+  return bytes;
 }
 
 std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, const Plan& plan, const Recipe& recipe,
@@ -163,7 +200,7 @@ std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, c
   std::vector<double> resident(plan.stages.size());
   for (const DagState& state : profile.dag.state) {
     for (const int stage : stages_of(state.readers, plan))
-      resident[stage] += resident_bytes(state, plan.precision, recipe);
+      resident[stage] += resident_bytes(profile.dag, state, plan.precision, recipe);
   }
   const std::vector<int> sizes = split_batch(plan.batch, plan.micro_batches);
   const std::vector<NodeCost>& nodes = costs.costs(sizes.front()).nodes;
@@ -171,7 +208,7 @@ std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, c
   std::vector<std::vector<MemoryPoint>> devices(plan.devices, {MemoryPoint{}});
   for (const Worker& worker : program.workers) devices[worker.device][0].bytes += resident[worker.stage];
 
-  const auto lives = lives_in(plan, trace);
+  const auto lives = lives_in(plan, plan.micro_batches, trace);
   std::map<int, std::vector<StageBytes>> by_size;
   for (const int samples : {sizes.front(), sizes.back()}) {
     if (!by_size.contains(samples)) by_size[samples] = stage_bytes(profile, plan, costs, samples);
@@ -186,13 +223,13 @@ std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, c
   return devices;
 }
 
-std::vector<int> held_micro_batches(const Plan& plan, const Trace& trace) {
+std::vector<int> micro_batches_in_flight(const Plan& plan, const Simulation& simulation) {
   std::vector<int> held;
-  for (const auto& lives : lives_in(plan, trace)) {
+  for (const auto& lives : lives_in(plan, simulation.traced_micro_batches, simulation.trace)) {
     const StageSettings& stage = plan.stages[held.size()];
     // The first copy gets the most, and takes them in order.
     int most = 1;
-    for (int newest = 0, oldest = 0; newest < count_of(lives) && !stage.recompute; newest += stage.replicas) {
+    for (int newest = 0, oldest = 0; newest < count_of(lives); newest += stage.replicas) {
       while (oldest < newest && lives[oldest].backward.end <= lives[newest].forward.start) oldest += stage.replicas;
       most = std::max(most, (newest - oldest) / stage.replicas + 1);
     }

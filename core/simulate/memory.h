@@ -8,13 +8,46 @@
 namespace stagecraft {
 
 /// What a device keeps for the whole run because of one tensor: it, its gradient and the optimizer's state.
-double resident_bytes(const DagState& state, Precision precision, const Recipe& recipe);
+double resident_bytes(const Dag& dag, const DagState& state, Precision precision, const Recipe& recipe);
+/// Of all that the model reads.
+double resident_bytes(const Dag& dag, Precision precision, const Recipe& recipe);
+
+/// A trained parameter of another type than float32. Each forward pass makes a copy of it in that type.
+struct ConvertedWeight {
+  std::vector<int> keepers;  ///< the nodes that keep the copy for their backward pass; at least one
+  double bytes = 0;
+};
+std::vector<ConvertedWeight> converted_weights(const Dag& dag);
+
+/// Of one micro-batch in the whole model.
+struct ActivationBytes {
+  double saved = 0;
+  double scratch = 0;  ///< the most of any node
+  double tensor = 0;   ///< the median, as a guess at what crosses a cut
+};
+ActivationBytes activation_bytes(const Profile& profile, int samples);
+
+/// What one micro-batch takes in one stage.
+struct StageBytes {
+  double inputs = 0;    ///< received, or taken from the batch
+  double sent = 0;      ///< its outputs, and so the gradients that come back
+  double saved = 0;     ///< from the forward to the backward pass
+  double scratch = 0;   ///< the most of any node
+  double backward = 0;  ///< the peak of a whole backward pass; the next of an input gradient
+  double input_grad = 0;
+  double deferred = 0;  ///< from the input to the weight gradient
+  double weight_grad = 0;
+  bool goes_back = false;
+};
+
+/// Adds what it takes on the profile's machine to get the batch and to exchange tensors. `samples` is as in Costs.
+StageBytes on_device(StageBytes bytes, const Profile& profile, int samples, bool first, bool recompute);
 
 /// Per device, the bytes of its tensors over the step.
 std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, const Plan& plan, const Recipe& recipe,
                                                        const Program& program, const Trace& trace, CostModel& costs);
 
-/// Per stage: the most micro-batches whose saved activations one of its copies holds at a time.
-std::vector<int> held_micro_batches(const Plan& plan, const Trace& trace);
+/// Per stage: the most micro-batches that one of its copies has between their forward and backward pass.
+std::vector<int> micro_batches_in_flight(const Plan& plan, const Simulation& simulation);
 
 }  // namespace stagecraft

@@ -7,6 +7,7 @@
 #include "core/base/indices.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/plan/validity.h"
 #include "core/schedule/buckets.h"
 #include "core/schedule/placement.h"
 #include "core/simulate/cutter.h"
@@ -19,11 +20,11 @@ std::string label_of(const DagNode& node) {
   return node.module.empty() ? fmt::format("'{}'", node.name) : fmt::format("'{}' ({})", node.name, node.module);
 }
 
-/// Changes that the options or BatchNorm kept the planner from, and that are simulated to fit.
+/// Changes that the options or a rule for the micro-batches kept the planner from, and that are simulated to fit.
 std::vector<std::string> remedies(const Profile& profile, const PlanOptions& options, const Recipe& recipe,
                                   const Plan& plan) {
   const auto fits = [&](const Plan& it) {
-    return peak_memory(simulate(profile, it, recipe)) <= memory_limit(profile.machine, it);
+    return peak_memory(predict(profile, it, recipe)) <= memory_limit(profile.machine, it);
   };
   std::vector<std::string> found;
   Plan recomputing = plan;
@@ -32,12 +33,15 @@ std::vector<std::string> remedies(const Profile& profile, const PlanOptions& opt
   Plan alternating = plan;
   alternating.schedule = "1f1b";
   if (plan.schedule == "gpipe" && fits(alternating)) found.emplace_back("--schedule 1f1b");
-  // Smaller micro-batches: more of them while that is quick to simulate, else a smaller batch.
-  for (int factor = 2; profile.fixed_samples == 0 && plan.batch / factor >= plan.micro_batches; factor *= 2) {
-    Plan smaller = plan;
-    const bool more = plan.schedule != "gpipe" && plan.schedule != kCsvSchedule &&
-                      std::int64_t{factor} * plan.micro_batches * count_of(plan.stages) <= kMaxMicroBatches;
-    (more ? smaller.micro_batches : smaller.batch) = more ? factor * plan.micro_batches : plan.batch / factor;
+  // Smaller micro-batches: more of them where that saves memory, else a smaller batch.
+  const bool flat = plan.schedule != "gpipe" && plan.schedule != kCsvSchedule;
+  const int most = std::min(kMaxMicroBatches, static_cast<int>(kMaxPasses / count_of(plan.stages)));
+  for (Plan smaller = plan; profile.fixed_samples == 0 && smaller.batch > smaller.micro_batches;) {
+    if (flat && smaller.micro_batches < most) {
+      smaller.micro_batches = std::min({2 * smaller.micro_batches, smaller.batch, most});
+    } else {
+      smaller.batch = std::max(smaller.batch / 2, smaller.micro_batches);
+    }
     if (!fits(smaller)) continue;
     found.push_back(fmt::format("--batch {} --micro-batches {}", smaller.batch, smaller.micro_batches));
     break;
@@ -58,7 +62,7 @@ std::string explain_misfit(const Profile& profile, const PlanOptions& options, c
   std::vector<double> resident(dag.nodes.size());
   double all = 0;
   for (const DagState& state : dag.state) {
-    const double bytes = resident_bytes(state, plan.precision, recipe);
+    const double bytes = resident_bytes(dag, state, plan.precision, recipe);
     for (const int node : state.readers) resident[node] += bytes;
     all += state.readers.empty() ? 0 : bytes;
   }

@@ -1,5 +1,7 @@
 #include "core/simulate/planner.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -10,9 +12,9 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/plan/validity.h"
-#include "core/schedule/buckets.h"
 #include "core/schedule/placement.h"
 #include "core/simulate/alternatives.h"
+#include "core/simulate/micro_batches.h"
 #include "core/simulate/misfit.h"
 
 namespace stagecraft {
@@ -28,8 +30,6 @@ constexpr double kHopelessPlan = 1.1;
 constexpr int kFewestStarts = 6;
 constexpr int kFewestVaried = 12;
 constexpr int kLightened = 2;
-constexpr int kUnsizedMicroBatchesPerDevice = 4;
-constexpr int kUnsizedPasses = 1 << 18;
 
 /// A plan with more to it must win by more than rounding.
 auto intricacy(const Plan& plan) {
@@ -48,15 +48,16 @@ bool better(const Outcome& a, const Outcome& b) {
 /// Simulates the layouts that promise most, and then varies the best plans one choice at a time.
 class Planner {
  public:
-  Planner(const Profile& profile, const PlanOptions& options, const Recipe& recipe, const std::stop_token& stop,
+  Planner(const Profile& profile, const SettledOptions& settled, const Recipe& recipe, const std::stop_token& stop,
           const std::function<void(double)>& progress)
       : profile_(profile),
-        options_(options),
+        options_(settled.options),
+        count_reason_(settled.count_reason),
         recipe_(recipe),
         stop_(stop),
         progress_(progress),
-        variations_(profile, options),
-        cutter_(profile, options, recipe, stop) {}
+        variations_(profile, options_, recipe),
+        cutter_(profile, options_, recipe, stop) {}
 
   PlanResult run() {
     std::vector<Plan> starts = variations_.starts();
@@ -68,14 +69,17 @@ class Planner {
     const bool is_limited = std::isfinite(memory_limit(profile_.machine, first));
     const bool settled = starts.size() == 1 && variations_.around(first, true).empty() &&
                          (!is_limited || variations_.around(first, false).empty());
-    if (settled || cutter_.cost_of(first) > kLargestTrial)
-      return checked(cutter_.lighten(cutter_.cut_fully(first)), settled);
-
+    if (settled || cutter_.cost_of(first) > kLargestTrial) {
+      PlanResult result = cutter_.lighten(cutter_.cut_fully(first));
+      if (settled || cutter_.fits(result)) return checked(std::move(result), settled);
+      offer(first, std::move(result));
+    }
     for (int index = 0; index < count_of(starts) && (index == 0 || may_spend(kBudget / 2)); ++index) {
       if (index >= kFewestStarts && hopeless(variations_.rough_seconds(starts[index]), kHopelessStart)) break;
       attempt(starts[index]);
     }
-    vary();
+    vary(kBudget);
+    if (!best().fits) seek_a_fit();
     if (!best().fits) lighten_the_leanest();
     return checked(finish(), false);
   }
@@ -89,6 +93,9 @@ class Planner {
 
   bool may_spend(double budget) const { return cutter_.spent() < budget && !stop_.stop_requested(); }
   const Outcome& best() const { return trials_[best_index_].outcome; }
+  bool has_tried(const Plan& layout) const {
+    return std::ranges::find(trials_, layout, &Trial::layout) != trials_.end();
+  }
   bool hopeless(double seconds, double factor) const { return best().fits && seconds > factor * best().step_seconds; }
 
   void choose_order(std::vector<Plan>& starts) {
@@ -104,8 +111,7 @@ class Planner {
   }
 
   void attempt(const Plan& layout) {
-    if (!cutter_.allows(count_of(layout.stages)) || std::ranges::find(trials_, layout, &Trial::layout) != trials_.end())
-      return;
+    if (!cutter_.allows(count_of(layout.stages)) || has_tried(layout)) return;
     if (trials_.empty() || cutter_.cost_of(layout) <= kLargestTrial) offer(layout, cutter_.cut_quickly(layout));
   }
 
@@ -118,8 +124,8 @@ class Planner {
   }
 
   /// The fastest first, since one that does not fit yet may become the best. While none fits, the leanest.
-  void vary() {
-    for (int varied = 0; may_spend(kBudget);) {
+  void vary(double budget) {
+    for (int varied = 0; may_spend(budget);) {
       const auto rank = [&](const Trial& it) {
         return std::pair(it.varied, best().fits ? it.outcome.step_seconds : it.outcome.peak_memory_bytes);
       };
@@ -131,9 +137,18 @@ class Planner {
           hopeless(next.outcome.step_seconds - next.outcome.breakdown.bubble, kHopelessPlan))
         continue;
       for (const Plan& layout : variations_.around(next.layout, next.outcome.fits)) {
-        if (may_spend(kBudget)) attempt(layout);
+        if (may_spend(budget)) attempt(layout);
       }
     }
+  }
+
+  /// Times have led the search so far. This goes by memory alone, and has no budget.
+  void seek_a_fit() {
+    for (const Plan& layout : variations_.leanest()) {
+      if (best().fits || stop_.stop_requested()) break;
+      if (cutter_.allows(count_of(layout.stages)) && !has_tried(layout)) offer(layout, cutter_.cut_quickly(layout));
+    }
+    vary(cutter_.spent() + kBudget / 2);
   }
 
   void lighten_the_leanest() {
@@ -161,12 +176,17 @@ class Planner {
   /// A plan that the user has settled may exceed the machine's memory, with a warning: that is only a prediction.
   PlanResult checked(PlanResult result, bool settled) const {
     const bool excused = stop_.stop_requested() || (settled && cutter_.cuts_are_given() && !result.plan.memory);
-    if (!cutter_.fits(result) && !excused) throw InputError(explain_misfit(profile_, options_, recipe_, result));
+    if (!cutter_.fits(result) && !excused) {
+      reject("{}{}{}", explain_misfit(profile_, options_, recipe_, result),
+             count_reason_.empty() ? "" : " The plan has ", count_reason_);
+    }
+    result.count_reason = count_reason_;
     return result;
   }
 
   const Profile& profile_;
   const PlanOptions& options_;
+  const std::string& count_reason_;
   const Recipe& recipe_;
   const std::stop_token& stop_;
   const std::function<void(double)>& progress_;
@@ -181,20 +201,7 @@ class Planner {
 
 PlanResult make_plan(const Profile& profile, const PlanOptions& options, const Recipe& recipe,
                      const std::stop_token& stop, const std::function<void(double)>& progress) {
-  PlanOptions settled = options;
-  const int pinned_stages = options.pinned.empty() || fixed_stage_count(options) ? 1 : count_of(options.pinned) + 1;
-  const int replicas = settings_for_stage(options, 0).replicas;
-  Machine machine = profile.machine;
-  if (machine.devices == 0 && pinned_stages > 1 && pinned_stages * replicas > device_count(options, machine))
-    machine.devices = pinned_stages * replicas;
-  settled.devices = device_count(options, machine);
-  if (pinned_stages > 1 && pinned_stages * replicas > *settled.devices) settled.stages = pinned_stages;
-  // Costs that do not depend on the micro-batch size cannot tell how to split a batch.
-  if (profile.costs.front().samples == 0 && !options.micro_batches && options.schedule != kCsvSchedule) {
-    const int stages = fixed_stage_count(options).value_or(std::min(*settled.devices, count_of(profile.dag.nodes)));
-    settled.micro_batches = std::min({kUnsizedMicroBatchesPerDevice * *settled.devices,
-                                      std::max(1, kUnsizedPasses / stages), options.batch.value_or(kMaxBatch)});
-  }
+  const SettledOptions settled = settle(profile, options, recipe);
   return Planner(profile, settled, recipe, stop, progress).run();
 }
 
@@ -202,6 +209,12 @@ bool is_data_parallel(const Plan& plan) { return plan.stages.size() == 1 && plan
 
 std::vector<std::string> plan_warnings(const Profile& profile, const Plan& plan, const Simulation& simulation) {
   std::vector<std::string> warnings;
+  if (!profile.dag.coupling.empty() && plan.micro_batches > 1) {
+    warnings.push_back(fmt::format(
+        "Samples meet in the node '{}', but only within a micro-batch of {}, so the loss is not that of the whole "
+        "batch. --micro-batches 1 gives that.",
+        profile.dag.coupling, counted(divide_up(plan.batch, plan.micro_batches), "sample")));
+  }
   if (const int samples = plan.batch / plan.micro_batches; profile.dag.batch_norm && samples < kBatchNormSamples) {
     warnings.push_back(
         fmt::format("BatchNorm takes its statistics from {}, the size of a micro-batch. Under {}, accuracy may suffer.",
@@ -217,12 +230,11 @@ std::vector<std::string> plan_warnings(const Profile& profile, const Plan& plan,
   if (const int replicas = most_replicas(plan); replicas > plan.micro_batches) {
     warnings.push_back(fmt::format("Only {} of {} replicas get a micro-batch.", plan.micro_batches, replicas));
   }
-  for (const DagState& state : profile.dag.state) {
-    if (!state.changing || holder_count({.stages = stages_of(state.readers, plan)}, plan) <= 1) continue;
-    warnings.push_back(fmt::format(
-        "Every forward pass changes the buffer '{}', and this plan cannot keep those changes in order, so results will "
-        "differ from one device's. Keep its readers in one stage without replicas.",
-        state.name));
+  if (profile.machine.estimated && !profile.dag.unknown_costs.empty()) {
+    warnings.push_back(
+        fmt::format("The estimate does not know the cost of {}, and counts one operation for each element of a result. "
+                    "The step may take longer; a profile measures it.",
+                    fmt::join(profile.dag.unknown_costs, ", ")));
   }
   if (const double limit = memory_limit(profile.machine, plan); peak_memory(simulation) > limit) {
     warnings.push_back(fmt::format("A device is predicted to need {}, over the limit of {}.",

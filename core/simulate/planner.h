@@ -47,6 +47,7 @@ struct PlanResult {
   bool optimal = false;            ///< whether the bottleneck is proven to be the smallest
   /// The runners-up, fastest first, then the baselines. Empty if the options left nothing to choose.
   std::vector<Alternative> alternatives;
+  std::string count_reason;  ///< a sentence, if a rule and not the search has set the micro-batch count
 };
 
 /// Chooses what the options leave open. Throws InputError for options that contradict each other or the model, and if

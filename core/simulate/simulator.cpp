@@ -11,6 +11,7 @@
 #include "core/schedule/communication.h"
 #include "core/schedule/lowering.h"
 #include "core/simulate/cost_model.h"
+#include "core/simulate/long_steps.h"
 #include "core/simulate/memory.h"
 #include "core/simulate/timeline.h"
 
@@ -63,6 +64,40 @@ Breakdown breakdown_of(const Program& program, const Timeline& timeline) {
   return parts;
 }
 
+/// As if the data were always there.
+Simulation played(const Profile& profile, const Plan& plan, const Recipe& recipe) {
+  CostModel costs(profile, plan);
+  const Program program = build_program(profile.dag, plan, recipe, costs);
+  Timeline timeline = time_program(program, costs);
+  Simulation result{.step_seconds = timeline.seconds + profile.machine.step_overhead,
+                    .stage_loads = loads_of(profile.dag, plan, costs),
+                    .lane_seconds = std::vector<double>(program.lanes.size()),
+                    .memory = memory_over_time(profile, plan, recipe, program, timeline.trace, costs),
+                    .breakdown = breakdown_of(program, timeline),
+                    .traced_micro_batches = plan.micro_batches};
+  result.trace = std::move(timeline.trace);
+  result.critical_path = std::move(timeline.critical_path);
+  result.breakdown.update += profile.machine.step_overhead;
+  for (const Span& span : result.trace.spans) result.lane_seconds[span.lane] += span.end - span.start;
+  for (const auto& points : result.memory)
+    result.peak_memory_bytes.push_back(std::ranges::max(points, {}, &MemoryPoint::bytes).bytes);
+  return result;
+}
+
+/// One thread loads the next batch while this one trains.
+Simulation with_loading(Simulation result, const Profile& profile, const Plan& plan) {
+  result.breakdown.loading = std::max(0.0, profile.load_seconds * plan.batch - result.step_seconds);
+  result.step_seconds += result.breakdown.loading;
+  double busy = 0, lanes = 0;
+  for (int lane = 0; lane < count_of(result.trace.lanes); ++lane) {
+    if (result.trace.lanes[lane].role != LaneRole::compute) continue;
+    busy += result.lane_seconds[lane];
+    ++lanes;
+  }
+  result.bubble_fraction = result.step_seconds > 0 ? std::max(0.0, 1 - busy / (lanes * result.step_seconds)) : 0;
+  return result;
+}
+
 }  // namespace
 
 Program program_of(const Profile& profile, const Plan& plan, const Recipe& recipe) {
@@ -75,32 +110,20 @@ Program program_of(const Profile& profile, const Plan& plan, const Recipe& recip
 
 Simulation simulate(const Profile& profile, const Plan& plan, const Recipe& recipe) {
   check_plan(plan, profile);
-  CostModel costs(profile, plan);
-  const Program program = build_program(profile.dag, plan, recipe, costs);
-  Timeline timeline = time_program(program, costs);
-  Simulation result{.step_seconds = timeline.seconds + profile.machine.step_overhead,
-                    .stage_loads = loads_of(profile.dag, plan, costs),
-                    .lane_seconds = std::vector<double>(program.lanes.size()),
-                    .memory = memory_over_time(profile, plan, recipe, program, timeline.trace, costs),
-                    .breakdown = breakdown_of(program, timeline)};
-  result.trace = std::move(timeline.trace);
-  result.critical_path = std::move(timeline.critical_path);
-  result.breakdown.update += profile.machine.step_overhead;
-  // One thread loads the next batch while this one trains.
-  result.breakdown.loading = std::max(0.0, costs.loading().seconds - result.step_seconds);
-  result.step_seconds += result.breakdown.loading;
+  return with_loading(played(profile, plan, recipe), profile, plan);
+}
 
-  for (const Span& span : result.trace.spans) result.lane_seconds[span.lane] += span.end - span.start;
-  double busy = 0, lanes = 0;
-  for (int lane = 0; lane < count_of(program.lanes); ++lane) {
-    if (program.lanes[lane].id.role != LaneRole::compute) continue;
-    busy += result.lane_seconds[lane];
-    ++lanes;
-  }
-  result.bubble_fraction = result.step_seconds > 0 ? std::max(0.0, 1 - busy / (lanes * result.step_seconds)) : 0;
-  for (const auto& points : result.memory)
-    result.peak_memory_bytes.push_back(std::ranges::max(points, {}, &MemoryPoint::bytes).bytes);
-  return result;
+Simulation predict(const Profile& profile, const Plan& plan, const Recipe& recipe) {
+  check_plan(plan, profile);
+  const auto steps = shorter_steps(plan);
+  if (!steps) return with_loading(played(profile, plan, recipe), profile, plan);
+  const Simulation shorter = played(profile, steps->front(), recipe);
+  return with_loading(extended(shorter, played(profile, steps->back(), recipe), plan.micro_batches), profile, plan);
+}
+
+Simulation whole_step(Simulation known, const Profile& profile, const Plan& plan, const Recipe& recipe) {
+  if (known.traced_micro_batches == plan.micro_batches) return known;
+  return simulate(profile, plan, recipe);
 }
 
 }  // namespace stagecraft

@@ -38,6 +38,7 @@ struct Simulation {
   std::vector<int> critical_path;                ///< spans, each of which starts when the one before has ended
   std::vector<std::vector<MemoryPoint>> memory;  ///< per device, in time's order
   Breakdown breakdown;
+  int traced_micro_batches = 0;  ///< in `trace` and `memory`: the plan's, unless `predict` shortened the step
 };
 
 /// The checked Program of a plan. Throws InputError if the plan is not valid or its schedule would deadlock.
@@ -45,5 +46,11 @@ Program program_of(const Profile& profile, const Plan& plan, const Recipe& recip
 
 /// Times `program_of(profile, plan, recipe)`. Of the recipe, only clipping and the optimizer matter.
 Simulation simulate(const Profile& profile, const Plan& plan, const Recipe& recipe = {});
+
+/// The same, but a very long step is extended from two shorter ones. It then has no critical path.
+Simulation predict(const Profile& profile, const Plan& plan, const Recipe& recipe = {});
+
+/// `known` if it traces the plan's whole step, else a simulation that does.
+Simulation whole_step(Simulation known, const Profile& profile, const Plan& plan, const Recipe& recipe);
 
 }  // namespace stagecraft

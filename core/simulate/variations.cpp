@@ -1,6 +1,7 @@
 #include "core/simulate/variations.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -11,6 +12,7 @@
 #include "core/schedule/schedule_csv.h"
 #include "core/simulate/candidates.h"
 #include "core/simulate/cost_model.h"
+#include "core/simulate/memory.h"
 
 namespace stagecraft {
 namespace {
@@ -20,12 +22,21 @@ constexpr int kMostTriedOrders = 24;
 
 bool stages_take_turns(const std::string& schedule) { return takes_turns({.schedule = schedule}); }
 
+Plan recomputing(Plan plan) {
+  for (StageSettings& stage : plan.stages) stage.recompute = true;
+  return plan;
+}
+
+/// The devices that share one copy of the model.
+int pipeline_length(const Plan& plan) { return divide_up(place(plan).rows, plan.stage_streams); }
+
 }  // namespace
 
-Variations::Variations(const Profile& profile, const PlanOptions& options)
+Variations::Variations(const Profile& profile, const PlanOptions& options, const Recipe& recipe)
     : profile_(profile),
       options_(options),
-      counts_(micro_batch_candidates(options, profile.dag.batch_norm, profile.fixed_samples)),
+      resident_bytes_(resident_bytes(profile.dag, options.precision.value_or(Precision::fp32), recipe)),
+      counts_(micro_batch_candidates(options, profile.fixed_samples)),
       count_is_open_(!options.micro_batches && profile.fixed_samples == 0 && options.schedule != kCsvSchedule),
       stages_are_open_(!fixed_stage_count(options)) {}
 
@@ -41,8 +52,7 @@ std::vector<Plan> Variations::with_counts(const Plan& layout) const {
     // The file's micro-batches are those of the whole step, or of each pipeline.
     const int own = parse_schedule_csv(layout.schedule_csv, "--schedule").micro_batches,
               all = own * most_replicas(layout);
-    if (!options_.micro_batches && profile_.costs.front().samples > 0 &&
-        all <= most_micro_batches(options_, profile_.dag.batch_norm))
+    if (!options_.micro_batches && profile_.costs.front().samples > 0 && all <= most_micro_batches(options_))
       counts = {all};
     if (counts.front() != own && counts.front() != all) return {};
   }
@@ -57,14 +67,19 @@ std::vector<Plan> Variations::with_counts(const Plan& layout) const {
 double Variations::rough_seconds(const Plan& plan) const {
   const Machine& machine = profile_.machine;
   const Costs costs = costs_at(profile_, divide_up(plan.batch, plan.micro_batches));
-  const double total = total_seconds(costs), bandwidth = plan.bandwidth.value_or(machine.bandwidth);
   const int replicas = most_replicas(plan), stages = count_of(plan.stages);
+  const double bandwidth = plan.bandwidth.value_or(machine.bandwidth);
+  double total = total_seconds(costs);
+  if (recomputing_stages(plan) == stages) {
+    for (const NodeCost& node : costs.nodes) total += node.forward;
+  }
   const int used = place(plan).used_devices, working = machine.cores > 0 ? std::min(used, machine.cores) : used;
   double pace = std::max(total / working, std::ranges::max(costs.nodes, {}, &NodeCost::total).total() / replicas);
   if (stages > 1 && !costs.tensor_bytes.empty())
     pace = std::max(pace, median(costs.tensor_bytes) / bandwidth / replicas);
   double weights = 0;
-  for (const DagState& state : profile_.dag.state) weights += state.trained ? static_cast<double>(state.bytes) : 0;
+  for (const DagState& state : profile_.dag.state)
+    weights += state.trained ? static_cast<double>(kept_bytes(state)) : 0;
   const bool spans_nodes = machine.node_devices > 0 && used > machine.node_devices;
   const double reduction =
       weights / stages / (spans_nodes ? plan.bandwidth.value_or(machine.network_bandwidth) : bandwidth);
@@ -72,11 +87,66 @@ double Variations::rough_seconds(const Plan& plan) const {
          (plan.stages.back().replicas > 1 ? reduction : 0);
 }
 
+Variations::Crowding Variations::crowding_of(const Plan& plan) const {
+  const double limit = memory_limit(profile_.machine, plan);
+  if (std::isinf(limit)) return {};
+  const double length = pipeline_length(plan), stages = count_of(plan.stages), room = limit - resident_bytes_ / length;
+  if (room <= 0) return {kUnlimited, kUnlimited};
+  const ActivationBytes bytes = activation_bytes(profile_, divide_up(plan.batch, plan.micro_batches));
+  const double own = divide_up(plan.micro_batches, most_replicas(plan));
+  const double most = plan.schedule == "gpipe" ? own : std::min(own, stages);
+  const double mean = plan.schedule == "gpipe" ? own : most - most * (most - 1) / (2 * stages);
+  const auto share = [&](double in_flight) {
+    const double held = plan.stages.front().recompute ? bytes.saved / length + (in_flight - 1) * bytes.tensor
+                                                      : in_flight * bytes.saved / length;
+    return held / room;
+  };
+  return {share(most), share(mean)};
+}
+
+int Variations::most_count(const Plan& layout) const {
+  return std::min(most_micro_batches(options_), static_cast<int>(kMaxPasses / count_of(layout.stages)));
+}
+
+/// A single stage that recomputes holds as much in its backward pass, unless it runs all forward passes first.
+bool Variations::may_recompute(const Plan& layout) const {
+  return options_.recompute.empty() && options_.objective == Objective::step_time &&
+         (layout.stages.size() > 1 || layout.schedule == "gpipe" || layout.schedule == kCsvSchedule);
+}
+
+std::vector<Plan> Variations::leanest() const {
+  std::vector<Plan> plans;
+  for (const Plan& layout : layout_candidates(options_, profile_)) {
+    const std::vector<Plan> counted = with_counts(layout);
+    if (counted.empty() || resident_bytes_ / pipeline_length(layout) > memory_limit(profile_.machine, layout)) continue;
+    Plan& plan = plans.emplace_back(may_recompute(layout) ? recomputing(counted.back()) : counted.back());
+    if (count_is_open_) plan.micro_batches = most_count(plan);
+  }
+  std::ranges::stable_sort(plans, std::greater(), [](const Plan& it) { return it.stages.size(); });
+  return plans;
+}
+
 std::vector<Plan> Variations::starts() const {
-  std::multimap<double, Plan> by_seconds;
+  std::multimap<std::pair<bool, double>, Plan> by_seconds;
+  // Returns whether it is short of memory.
+  const auto add = [&](const Plan& plan) {
+    const Crowding crowding = crowding_of(plan);
+    // The stages that take over from a crowded one get slower.
+    const double slowdown = crowding.mean <= 1 ? std::sqrt(std::max(1.0, crowding.first_stage)) : 1;
+    by_seconds.emplace(std::pair(crowding.mean > 1, slowdown * rough_seconds(plan)), plan);
+    return crowding.first_stage > 1 && std::isfinite(crowding.first_stage);
+  };
   const std::vector<Plan> layouts = layout_candidates(options_, profile_);
   for (const Plan& layout : layouts) {
-    for (Plan& plan : with_counts(layout)) by_seconds.emplace(rough_seconds(plan), plan);
+    std::vector<Plan> counted = with_counts(layout);
+    for (std::size_t index = 0; index < counted.size(); ++index) {
+      Plan plan = counted[index];
+      if (!add(plan)) continue;
+      if (may_recompute(plan) && crowding_of(recomputing(plan)).mean <= 1) add(recomputing(plan));
+      if (!count_is_open_ || index + 1 < counted.size() || plan.micro_batches >= most_count(plan)) continue;
+      plan.micro_batches = std::min(2 * plan.micro_batches, most_count(plan));
+      counted.push_back(std::move(plan));
+    }
   }
   std::vector<Plan> plans;
   for (auto& [seconds, plan] : by_seconds) plans.push_back(std::move(plan));
@@ -166,8 +236,9 @@ std::vector<Plan> Variations::reordered(const Plan& plan) const {
 std::vector<Plan> Variations::around(const Plan& plan, bool fits) const {
   std::vector<Plan> plans;
   if (count_is_open_) {
-    const int most = fits ? counts_.back() : most_micro_batches(options_, profile_.dag.batch_norm);
-    if (2 * plan.micro_batches <= most) plans.emplace_back(plan).micro_batches *= 2;
+    const int more = std::min(2 * plan.micro_batches, most_count(plan));
+    if (fits ? 2 * plan.micro_batches <= counts_.back() : more > plan.micro_batches)
+      plans.emplace_back(plan).micro_batches = more;
     if (fits && plan.micro_batches % (2 * most_replicas(plan)) == 0) plans.emplace_back(plan).micro_batches /= 2;
   }
   if (options_.objective == Objective::bottleneck) return plans;

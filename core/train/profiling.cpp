@@ -9,12 +9,15 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/data/loader.h"
 #include "core/formats/profile_file.h"
 #include "core/plan/validity.h"
 #include "core/simulate/cost_model.h"
+#include "core/simulate/micro_batches.h"
 #include "core/simulate/planner.h"
 #include "core/train/execute/profiler.h"
 #include "core/train/profile_cache.h"
+#include "core/train/profile_sizes.h"
 
 namespace stagecraft {
 namespace {
@@ -24,21 +27,6 @@ constexpr int kRefinements = 3;
 constexpr int kLoadedSamples = 16;
 // Of a GPU's time for two samples, what is taken to be spent on launching kernels.
 constexpr double kLaunchShare = 0.9;
-
-/// The smallest, a middle and the largest size that the planner may choose.
-std::vector<int> sizes_to_measure(const Model& model, const PlanOptions& options) {
-  auto counts = micro_batch_candidates(options, model.nodes.dag.batch_norm, model.fixed_samples);
-  if (model.fixed_samples > 0) return {model.fixed_samples};
-  const int batch = batch_size(options, 0);
-  // With fewer micro-batches than devices some stay idle, and these sizes take longest to measure.
-  const int width = std::max(fixed_stage_count(options).value_or(1), options.devices.value_or(1));
-  while (counts.size() > 1 && counts.front() < width) counts.erase(counts.begin());
-  std::vector<int> sizes;
-  for (const int count : {counts.front(), counts[counts.size() / 2], counts.back()})
-    sizes.push_back(divide_up(batch, count));
-  sort_unique(sizes);
-  return sizes;
-}
 
 /// For one sample, on one thread.
 double load_seconds(const Dataset& data, const Recipe& recipe) {
@@ -53,6 +41,16 @@ double load_seconds(const Dataset& data, const Recipe& recipe) {
   return indices.empty() ? 0 : seconds;
 }
 
+/// Throws InputError for stages or replicas that the model does not allow.
+void check_layout(const Profile& blank, const PlanOptions& options) {
+  Plan plan = layout_candidates(options, blank).front();
+  const auto given = given_stages(options, blank.dag);
+  if (!given) cut_rules(options, blank.dag);
+  if (!given && !all_equal(options.replicas)) return;
+  plan.stage_of = given.value_or(std::vector<int>(blank.dag.nodes.size()));
+  check_buffers(plan, blank.dag);
+}
+
 /// The root decides what to measure and keeps the results. The other processes measure too, so that all devices work.
 class Profiling {
  public:
@@ -65,8 +63,8 @@ class Profiling {
     profile_.machine.solo_share = cache_->machine().solo_share;
   }
 
-  Profile lead(const Recipe& recipe) {
-    use_sizes(sizes_to_measure(model_, options_));
+  Profile lead(const std::vector<int>& sizes, const Recipe& recipe) {
+    use_sizes(sizes);
     measure_serial_share();
     for (int round = 0; round < kRefinements && use_settings_of(choice(recipe)); ++round) {
     }
@@ -178,7 +176,10 @@ class Profiling {
     if (!plan) return false;
     const int samples = divide_up(plan->batch, plan->micro_batches), cores = profile_.machine.device_cores;
     bool changed = std::ranges::find(profile_.costs, samples, &Costs::samples) == profile_.costs.end();
-    if (changed) use_sizes({samples});
+    if (changed) {
+      check_size(profile_, samples);
+      use_sizes({samples});
+    }
     // Lanes that share cores, or a GPU, do so as the simulator has it.
     if (cores > 0 && plan->stage_streams > cores) return changed;
     for (const StageSettings& stage : plan->stages)
@@ -210,17 +211,21 @@ Profile blank_profile(const Model& model) {
 }
 
 Profile profile_model(const Model& model, const Backend& backend, const PlanOptions& options,
-                      const std::function<void(double)>& progress, const Recipe& recipe, const Dataset* data) {
+                      const std::function<void(double)>& progress, const Recipe& recipe, const Dataset* data,
+                      Sizes sizes) {
   Profile profile = blank_profile(model);
+  if (data != nullptr) check_batch_bytes(data->spec(), {.batch = batch_size(options, model.fixed_samples)});
   profile.machine = measure_machine(backend, static_cast<double>(sizeof(float) * parameter_count(profile.dag)));
   // Options that cannot be met are refused before the wait.
-  layout_candidates(options, profile);
-  if (!given_stages(options, profile.dag)) cut_rules(options, profile.dag);
+  const PlanOptions settled = settle(profile, options, recipe).options;
+  check_layout(profile, settled);
+  const std::vector<int> first_sizes =
+      sizes_to_measure(profile, settled, sizes == Sizes::range && !options.micro_batches);
   Cluster& cluster = backend.cluster();
   if (data != nullptr && cluster.is_root()) profile.load_seconds = load_seconds(*data, recipe);
   Profiling profiling(model, backend, options, progress, profile);
   if (cluster.is_root()) {
-    profile = profiling.lead(recipe);
+    profile = profiling.lead(first_sizes, recipe);
   } else {
     profiling.follow();
   }

@@ -26,7 +26,8 @@ Setup set_up_elsewhere(PlanFile request, const std::shared_ptr<Cluster>& cluster
     setup.backend = make_backend(choose_backend(options.backend.value_or("auto")), cluster, cluster->size());
     PlanOptions sizes = options;
     sizes.devices = device_count(options, Machine{.devices = hardware.devices});
-    setup.profile = profile_model(model, *setup.backend, sizes, progress, setup.request.recipe, setup.job.data.get());
+    setup.profile =
+        profile_model(model, *setup.backend, sizes, progress, setup.request.recipe, setup.job.data.get(), Sizes::range);
   }
   setup.profile = on_machine(std::move(setup.profile), hardware, options.precision.value_or(Precision::fp32));
   return setup;
@@ -69,8 +70,8 @@ Setup set_up(PlanFile request, Purpose purpose, const std::shared_ptr<Cluster>& 
   // One GPU is enough to plan for many.
   if (backend == "cuda" && purpose == Purpose::plan) devices = std::min(devices, available);
   setup.backend = make_backend(backend, cluster, devices);
-  setup.profile =
-      profile_model(*setup.job.model, *setup.backend, options, progress, setup.request.recipe, setup.job.data.get());
+  setup.profile = profile_model(*setup.job.model, *setup.backend, options, progress, setup.request.recipe,
+                                setup.job.data.get(), purpose == Purpose::plan ? Sizes::range : Sizes::needed);
   return setup;
 }
 

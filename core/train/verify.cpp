@@ -1,36 +1,53 @@
 #include "core/train/verify.h"
 
-#include <array>
-#include <cmath>
+#include <span>
 
 #include "core/base/indices.h"
 #include "core/data/loader.h"
-#include "core/schedule/buckets.h"
 #include "core/train/execute/engine.h"
 
 namespace stagecraft {
 namespace {
 
-using Weights = std::vector<std::vector<std::byte>>;
+/// One tensor of the state, on the root. The moments are float32, and empty unless AdamW keeps them.
+struct KeptBytes {
+  std::vector<std::byte> value, first_moment, second_moment;
+};
 
-Weights train_briefly(const Setup& setup, const Plan& plan, const Recipe& recipe, std::int64_t steps) {
+std::vector<std::byte> read_moment(const Engine& engine, const Setup& setup, int index, Slot slot) {
+  Cluster& cluster = setup.backend->cluster();
+  const int holder = engine.holder_of(index);
+  std::string own;
+  if (cluster.rank() == holder) {
+    own.resize(setup.job.model->nodes.dag.state[index].elements * sizeof(float));
+    engine.copy_state(index, slot, DType::float32, std::as_writable_bytes(std::span(own)));
+  }
+  if (holder != 0) own = cluster.gather(own)[holder];
+  const auto bytes = std::as_bytes(std::span(own)).first(cluster.is_root() ? own.size() : 0);
+  return {bytes.begin(), bytes.end()};
+}
+
+std::vector<KeptBytes> train_briefly(const Setup& setup, const Plan& plan, const Recipe& recipe, std::int64_t steps) {
   Loader loader(setup.job.data, {Split::train, plan.batch, recipe.shuffle, recipe.augment,
                                  setup.job.model->fixed_samples > 0, recipe.seed});
   Engine engine(setup.job.model, plan, program_of(setup.profile, plan, recipe), recipe, setup.backend,
                 {.stall_seconds = 600});
   for (std::int64_t step = 0; step < steps; ++step)
     engine.train(loader.next(), step, learning_rate(recipe, step, steps));
-  Weights weights;
-  for (int index = 0; index < count_of(setup.job.model->graph.state); ++index)
-    weights.push_back(engine.read_state(index));
-  return weights;
+  std::vector<KeptBytes> state;
+  for (const DagState& facts : setup.job.model->nodes.dag.state) {
+    const int index = count_of(state);
+    state.push_back({engine.read_state(index)});
+    if (recipe.optimizer != Optimizer::adamw || !facts.trained || facts.readers.empty()) continue;
+    state.back().first_moment = read_moment(engine, setup, index, Slot::first_moment);
+    state.back().second_moment = read_moment(engine, setup, index, Slot::second_moment);
+  }
+  return state;
 }
 
-/// Sums of squares.
-struct Tally {
-  double difference = 0;
-  double change = 0;
-};
+std::vector<double> moments_in(const std::vector<std::byte>& bytes) {
+  return bytes.empty() ? std::vector<double>() : numbers_in(bytes, DType::float32);
+}
 
 }  // namespace
 
@@ -46,35 +63,19 @@ std::vector<StageDifference> verify(const Setup& setup, const Plan& plan, std::i
                     .precision = plan.precision};
   Recipe plain = setup.request.recipe;
   plain.cuda_graphs = false;
-  const Weights got = train_briefly(setup, plan, setup.request.recipe, steps),
-                wanted = train_briefly(setup, single, plain, steps);
+  const std::vector<KeptBytes> got = train_briefly(setup, plan, setup.request.recipe, steps),
+                               wanted = train_briefly(setup, single, plain, steps);
   if (!setup.backend->cluster().is_root()) return {};
 
-  std::vector<StageDifference> stages(plan.stages.size());
-  std::vector<std::array<Tally, 2>> tallies(stages.size());
-  for (int index = 0; index < count_of(model.graph.state); ++index) {
-    const DagState& state = model.nodes.dag.state[index];
-    if (!state.trained && !state.statistics && !state.changing) continue;
+  return compare_runs(model.nodes.dag, plan, [&](int index) {
     const DType type = model.graph.values[model.graph.state[index].value].type.dtype;
-    const auto a = numbers_in(got[index], type), b = numbers_in(wanted[index], type),
-               start = numbers_in(initial_state(model, index), type);
-    for (const int stage : stages_of(state.readers, plan)) {
-      Tally& tally = tallies[stage][state.parameter ? 0 : 1];
-      for (std::size_t i = 0; i < a.size(); ++i) {
-        const double difference = std::isfinite(a[i] - b[i]) ? std::abs(a[i] - b[i]) : kUnlimited;
-        tally.difference += difference * difference;
-        tally.change += std::isfinite(b[i]) ? (b[i] - start[i]) * (b[i] - start[i]) : 0;
-        if (difference > stages[stage].largest) stages[stage] = {difference, state.name};
-      }
-    }
-  }
-  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
-    for (const Tally& tally : tallies[stage]) {
-      if (tally.difference > 0)
-        stages[stage].relative = std::max(stages[stage].relative, std::sqrt(tally.difference / tally.change));
-    }
-  }
-  return stages;
+    return TrainedTensor{.start = numbers_in(initial_state(model, index), type),
+                         .got = numbers_in(got[index].value, type),
+                         .wanted = numbers_in(wanted[index].value, type),
+                         .got_mean = moments_in(got[index].first_moment),
+                         .wanted_mean = moments_in(wanted[index].first_moment),
+                         .wanted_square = moments_in(wanted[index].second_moment)};
+  });
 }
 
 }  // namespace stagecraft

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from harness import Training, ask, call, export, mlp, refusal, rows
+from safetensors.torch import save_file
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -78,6 +79,20 @@ def test_the_chosen_size_is_measured(processes):
     plan = ask("plan profile.json --devices 2 --batch 96")
     measured = [it["samples"] for it in json.loads(Path("profile.json").read_text())["costs"]]
     assert 96 // plan["micro_batches"] in measured
+
+
+def test_under_batch_norm_the_count_is_printed_and_only_its_size_is_measured():
+    data = rows(256)
+    export(nn.Sequential(nn.Linear(12, 12), nn.BatchNorm1d(12), mlp()), {"inputs": data["inputs"][:4]})
+    save_file(data, "data.safetensors")
+    result = ask("plan model.pt2 --devices 1")
+    assert result["micro_batches"] == 1
+    assert "BatchNorm" in result["micro_batches_reason"]
+    assert result["micro_batches_reason"] in call("plan model.pt2 --devices 1").stdout
+    ask("train model.pt2 --data data.safetensors --devices 2 --steps 1 --out run")
+    assert [it["samples"] for it in json.loads(Path("run/profile.json").read_text())["costs"]] == [64]
+    ask("train --resume run --devices 1 --steps 2")
+    assert json.loads(Path("run/plan.json").read_text())["micro_batches"] == 2
 
 
 def test_devices_in_another_order_train_alike_even_with_one_left_out():

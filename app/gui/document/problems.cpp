@@ -5,9 +5,8 @@
 #include "app/gui/document/requests.h"
 #include "app/gui/views/text.h"
 #include "core/base/error.h"
-#include "core/schedule/buckets.h"
 #include "core/schedule/placement.h"
-#include "core/simulate/candidates.h"
+#include "core/simulate/micro_batches.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -92,14 +91,22 @@ class Diagnosis {
       if (plan_.batch >= kBatchNormSamples) problem.remedies = {micro_batches(plan_.batch / kBatchNormSamples)};
       problems_.push_back(problem);
     }
-    for (const DagState& state : snapshot_.dag().state) {
-      if (!state.changing || holder_count({.stages = stages_of(state.readers, plan_)}, plan_) <= 1) continue;
+    if (const std::string& node = snapshot_.dag().coupling; !node.empty() && plan_.micro_batches > 1) {
+      problems_.push_back({Severity::warning,
+                           tr("Samples meet in the node “%1”, but only within a micro-batch, so the loss is not that "
+                              "of the whole batch.")
+                               .arg(QString::fromStdString(node)),
+                           {},
+                           Goal::any,
+                           {micro_batches(1)}});
+    }
+    if (const auto& unknown = snapshot_.dag().unknown_costs;
+        snapshot_.profile().machine.estimated && !unknown.empty()) {
+      QStringList names;
+      for (const std::string& name : unknown) names << QString::fromStdString(name);
       problems_.push_back(
-          {Severity::warning,
-           tr("Every forward pass changes the buffer “%1”, so results will differ from one device's. Keep "
-              "its readers in one stage without replicas.")
-               .arg(QString::fromStdString(state.name)),
-           Subject::of_nodes(state.readers.front(), state.readers.front() + 1)});
+          {Severity::warning, tr("The estimate does not know the cost of %1, so the step may take longer.")
+                                  .arg(names.join(QStringLiteral(", ")))});
     }
     for (const QString& warning : snapshot_.measurement->warnings) problems_.push_back({Severity::warning, warning});
   }
@@ -202,6 +209,8 @@ class Diagnosis {
 };
 
 bool helps(const Snapshot& before, const Snapshot& after, Goal goal) {
+  // That would train another loss.
+  if (!before.dag().coupling.empty() && after.plan.micro_batches > before.plan.micro_batches) return false;
   if (goal == Goal::less_memory) return after.peak_memory() < before.peak_memory();
   if (goal == Goal::any) return true;
   return (after.fits() || !before.fits()) && (starves_batch_norm(before) || !starves_batch_norm(after)) &&

@@ -139,7 +139,8 @@ Snapshot plan_request(const PlanFile& request, const MeasurementPtr& measurement
     result.plan.memory = request.options.memory;
   }
   std::vector<bool> pinned = pinned_boundaries(profile.dag, result.plan, request.options);
-  return {request, measurement, std::move(result.plan), std::move(result.simulation), std::move(pinned)};
+  Simulation simulation = whole_step(std::move(result.simulation), profile, result.plan, request.recipe);
+  return {request, measurement, std::move(result.plan), std::move(simulation), std::move(pinned)};
 }
 
 std::vector<std::vector<std::string>> pin_names(const Dag& dag, const StageOf& stage_of,

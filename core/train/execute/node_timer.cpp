@@ -116,6 +116,10 @@ Frame NodeTimer::run(const Frame& values, bool weigh, Costs& costs) const {
   for (const ValueId id : routine_.inputs()) {
     if (frame[id].isNone()) frame[id] = tape.add_input(values[id], model.nodes.gradient[id]);
   }
+  // These are made once a step, so no micro-batch is charged for them.
+  for (const auto& [weight, node] : nodes_by_weight_) {
+    if (state_.precision() == Precision::bf16 && state_.is_stable_float32(weight)) state_.cast(weight, at::kBFloat16);
+  }
   const PassContext pass{.mode = Mode::repeat, .weight_queue = std::make_shared<WeightQueue>(), .streams = &streams_};
   Stopwatch stopwatch;
   std::map<std::uint64_t, int> node_from;

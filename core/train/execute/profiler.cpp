@@ -34,7 +34,7 @@ Plan segments_of(const Model& model, const ProfileRequest& request) {
   std::vector<double> bytes;
   for (const DagNode& node : dag.nodes) bytes.push_back(node.saved_bytes * request.samples.back());
   for (const DagState& state : dag.state) {
-    for (const int node : state.readers) bytes[node] += 2 * static_cast<double>(state.bytes);
+    for (const int node : state.readers) bytes[node] += 2 * static_cast<double>(kept_bytes(state));
   }
   Plan plan{.stages = {{}}, .precision = request.precision};
   double held = 0;
