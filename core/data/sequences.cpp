@@ -30,13 +30,13 @@ std::int64_t length_for(const DataRequest& request, std::int64_t usual) {
   return length;
 }
 
-/// Hugging Face models take these beside the tokens. They shift `labels` themselves.
-void fill_input(const std::string& name, std::span<const std::uint8_t> tokens, std::span<std::int64_t> out) {
-  if (name == "attention_mask") {
+/// Labels are the tokens themselves, since most models shift them.
+void fill_input(InputRole role, std::span<const std::uint8_t> tokens, std::span<std::int64_t> out) {
+  if (role == InputRole::attention_mask) {
     std::ranges::fill(out, 1);
-  } else if (name == "position_ids") {
+  } else if (role == InputRole::positions) {
     std::iota(out.begin(), out.end(), 0);
-  } else if (name != "token_type_ids") {
+  } else if (role != InputRole::token_types) {
     std::ranges::copy(tokens, out.begin());
   }
 }
@@ -45,10 +45,8 @@ std::vector<Field> inputs_for(const DataRequest& request, const TensorType& type
   std::vector<Field> inputs;
   bool has_tokens = false;
   for (const Field& input : request.inputs) {
-    const std::string& name = input.name;
-    const bool known =
-        name == "attention_mask" || name == "position_ids" || name == "token_type_ids" || name == "labels";
-    if (known || !std::exchange(has_tokens, true)) inputs.push_back({name, type});
+    if (role_of_input(input.name) != InputRole::tokens || !std::exchange(has_tokens, true))
+      inputs.push_back({input.name, type});
   }
   if (inputs.empty()) inputs.push_back({"inputs", type});
   return inputs;
@@ -61,6 +59,7 @@ class Sequences final : public Dataset {
     spec_.targets = Field{"targets", {DType::int64, {length}}};
     spec_.inputs = inputs_for(request, spec_.targets->type);
     spec_.classes = spec_.vocabulary;
+    spec_.next_token = true;
   }
 
   const DataSpec& spec() const override { return spec_; }
@@ -76,7 +75,7 @@ class Sequences final : public Dataset {
       read_(split, indices[sample], tokens);
       std::copy(tokens.begin() + 1, tokens.end(), row(*batch.targets).begin());
       for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
-        fill_input(spec_.inputs[i].name, std::span(tokens).first(length_), row(batch.inputs[i]));
+        fill_input(role_of_input(spec_.inputs[i].name), std::span(tokens).first(length_), row(batch.inputs[i]));
       }
     }
     return batch;
@@ -105,6 +104,13 @@ void make_up_sentence(Split split, std::int64_t index, std::span<std::uint8_t> t
 
 }  // namespace
 
+InputRole role_of_input(const std::string& name) {
+  if (name == "labels" || name == "targets" || name == "target" || name == "y") return InputRole::labels;
+  if (name == "attention_mask") return InputRole::attention_mask;
+  if (name == "position_ids") return InputRole::positions;
+  return name == "token_type_ids" ? InputRole::token_types : InputRole::tokens;
+}
+
 std::shared_ptr<const Dataset> open_tokens(const DataRequest& request) {
   return std::make_shared<Sequences>(DataSpec{.train_samples = 51'200, .test_samples = 512, .vocabulary = kVocabulary},
                                      length_for(request, 64), request, make_up_sentence);
@@ -122,8 +128,9 @@ std::shared_ptr<const Dataset> open_text(const std::filesystem::path& path, cons
   }
   const std::int64_t training = samples - held_out(samples, request.test_share.value_or(0.1));
   return std::make_shared<Sequences>(
-      DataSpec{.train_samples = training, .test_samples = samples - training, .vocabulary = 256}, length, request,
-      [=](Split split, std::int64_t index, std::span<std::uint8_t> tokens) {
+      DataSpec{
+          .train_samples = training, .test_samples = samples - training, .vocabulary = 256, .bytes_as_tokens = true},
+      length, request, [=](Split split, std::int64_t index, std::span<std::uint8_t> tokens) {
         text.read((split == Split::test ? training + index : index) * length, std::as_writable_bytes(tokens));
       });
 }

@@ -6,6 +6,10 @@
 
 namespace stagecraft {
 
+/// What a language model's input takes, by its name.
+enum class InputRole { tokens, labels, attention_mask, positions, token_types };
+InputRole role_of_input(const std::string& name);
+
 // Data for language models: the inputs are int64 tokens, and each one's target is the token after it.
 
 /// Sentences of a made-up language with 64 tokens, generated on demand from the sample's index.

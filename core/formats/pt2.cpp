@@ -69,7 +69,6 @@ class Importer {
       read_inputs(module);
       pt2::read_operations(module.at("graph"), scope_, graph_);
       read_outputs(module);
-      note_decomposition(module);
     } catch (const InputError& error) {
       reject("{}: {}.", path_, error.what());
     } catch (const std::exception& error) {
@@ -200,28 +199,13 @@ class Importer {
         reject("its forward pass changes a parameter, which pipelined training cannot follow. Make that a buffer");
       } else if (spec.contains("user_output") || spec.contains("loss_output")) {
         const std::string name = leaf < names.size() ? names[leaf] : "";
-        ++leaf;
+        const auto position = static_cast<int>(leaf++);
         if (!facts.at("arg").contains("as_tensor")) continue;
-        graph_.outputs.push_back({name, pt2::look_up(scope_, facts["arg"]["as_tensor"].at("name"))});
+        const ValueId value = pt2::look_up(scope_, facts["arg"]["as_tensor"].at("name"));
+        graph_.outputs.push_back({.name = name, .value = value, .position = position});
       }
     }
     if (graph_.outputs.empty()) reject("it returns no tensor, so there is nothing to train");
-  }
-
-  void note_decomposition(const Json& module) {
-    const bool decomposed = std::ranges::any_of(graph_.operations, [](const Operation& it) {
-      return it.target == kStore || it.target == "aten::convolution" || it.target == "aten::native_layer_norm";
-    });
-    // A decomposed `linear` is an `addmm` that remembers where it came from.
-    const bool was_linear = std::ranges::any_of(module.at("graph").at("nodes"), [](const Json& node) {
-      return node["target"] == "torch.ops.aten.addmm.default" &&
-             node.value("metadata", Json::object()).value("torch_fn", "").starts_with("linear");
-    });
-    if (decomposed || was_linear) {
-      graph_.notes.emplace_back(
-          "The graph was decomposed, which loses no_grad and detach, so gradients may differ from the original "
-          "model's. Export it without run_decompositions().");
-    }
   }
 
   std::string path_;

@@ -1,5 +1,6 @@
 #include "core/formats/pt2_operations.h"
 
+#include "core/formats/pt2_origins.h"
 #include "core/formats/pt2_types.h"
 
 namespace stagecraft::pt2 {
@@ -75,6 +76,7 @@ class NodeReader {
       } catch (const InputError& error) {
         reject("{} cannot run: {}", describe(operation), error.what());
       }
+      if (const auto notes = node.find("metadata"); notes != node.end()) read_origin(*notes, operation);
       operations.push_back(std::move(operation));
     }
   }

@@ -10,21 +10,16 @@
 namespace stagecraft {
 namespace {
 
+bool any_flagged(const std::vector<ValueId>& ids, const std::vector<bool>& flags) {
+  return std::ranges::any_of(ids, [&](ValueId id) { return id != kNoValue && flags[id]; });
+}
+
 std::vector<bool> gradient_flags(const Graph& graph, const std::vector<std::vector<ValueId>>& reads, ValueId output) {
-  std::vector<bool> trains(graph.values.size()), reaches(graph.values.size());
-  for (const State& state : graph.state) trains[state.value] = state.trainable;
-  const auto any = [](const std::vector<ValueId>& ids, const std::vector<bool>& flags) {
-    return std::ranges::any_of(ids, [&](ValueId id) { return id != kNoValue && flags[id]; });
-  };
-  for (int index = 0; index < count_of(reads); ++index) {
-    if (!passes_gradient(graph.operations[index]) || !any(reads[index], trains)) continue;
-    for (const ValueId id : graph.operations[index].results) {
-      if (id != kNoValue) trains[id] = graph.values[id].is_tensor && is_differentiable(graph.values[id].type.dtype);
-    }
-  }
+  const std::vector<bool> trains = requires_gradient(graph, passes_gradient);
+  std::vector<bool> reaches(graph.values.size());
   reaches[output] = trains[output];
   for (int index = count_of(reads) - 1; index >= 0; --index) {
-    if (!any(graph.operations[index].results, reaches)) continue;
+    if (!any_flagged(graph.operations[index].results, reaches)) continue;
     for (const ValueId id : reads[index]) reaches[id] = trains[id];
   }
   return reaches;
@@ -66,6 +61,14 @@ std::string arguments_text(const Graph& graph, const std::vector<int>& state_of,
       parts.push_back(fmt::format("{}={}", name, text));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// Of a block, the operation that it was made around.
+const Operation& main_part_of(const Operation& operation) {
+  if (operation.target != kRunBlock) return operation;
+  const std::vector<Operation>& inner = operation.blocks[0].operations;
+  const auto named = std::ranges::find(inner, operation.name, &Operation::name);
+  return named != inner.end() ? main_part_of(*named) : inner.back();
 }
 
 class Grouping {
@@ -139,7 +142,7 @@ class Grouping {
     if (count_of(nodes_.dag.nodes) == kMaxNodes)
       reject("The model has more than {} nodes, which is the limit.", kMaxNodes);
     const auto layer = layer_of(graph_, operation);
-    const Operation& shown = operation.target == kRunBlock ? operation.blocks[0].operations.back() : operation;
+    const Operation& shown = main_part_of(operation);
     node_of_[index] = count_of(nodes_.dag.nodes);
     nodes_.dag.nodes.push_back(
         {.name = operation.name,
@@ -220,6 +223,18 @@ class Grouping {
 };
 
 }  // namespace
+
+std::vector<bool> requires_gradient(const Graph& graph, const std::function<bool(const Operation&)>& passes) {
+  std::vector<bool> trains(graph.values.size());
+  for (const State& state : graph.state) trains[state.value] = state.trainable;
+  for (const Operation& operation : graph.operations) {
+    if (!passes(operation) || !any_flagged(reads_of(operation), trains)) continue;
+    for (const ValueId id : operation.results) {
+      if (id != kNoValue) trains[id] = graph.values[id].is_tensor && is_differentiable(graph.values[id].type.dtype);
+    }
+  }
+  return trains;
+}
 
 Nodes find_nodes(const Graph& graph, ValueId output) { return Grouping(graph, output).run(); }
 

@@ -21,6 +21,9 @@ struct Nodes {
   int output_node = 0;
 };
 
+/// Per value: whether a gradient can pass from it to a trainable parameter, through operations that `passes` accepts.
+std::vector<bool> requires_gradient(const Graph& graph, const std::function<bool(const Operation&)>& passes);
+
 /// Throws InputError if `output` does not depend on the inputs, or there are more than kMaxNodes.
 Nodes find_nodes(const Graph& graph, ValueId output);
 

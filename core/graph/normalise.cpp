@@ -101,13 +101,6 @@ void remove_dead(Graph& graph) {
     kept.push_back(std::move(operation));
   }
   graph.operations.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
-  for (const Port& input : graph.inputs) {
-    if (needed[input.value]) continue;
-    graph.notes.push_back(fmt::format(
-        "The model never reads its input '{}'. If one example tensor was passed twice to torch.export, the two inputs "
-        "were merged: pass a copy.",
-        input.name));
-  }
 }
 
 void make_names_unique(Graph& graph) {
@@ -120,13 +113,7 @@ void make_names_unique(Graph& graph) {
 }
 
 void note_evaluation_mode(Graph& graph) {
-  bool training = false, evaluating = false;
-  for_each_operation(graph.operations, [&](const Operation& it) {
-    const bool has_mode =
-        it.find("training") != nullptr || it.find("train") != nullptr || it.target.ends_with("no_training");
-    if (has_mode) (training_flag(it) != nullptr ? training : evaluating) = true;
-  });
-  if (evaluating && !training) {
+  if (is_in_eval_mode(graph)) {
     graph.notes.emplace_back(
         "The model was exported in eval mode, and trains as exported: BatchNorm is frozen and dropout is off. Call "
         "model.train() before torch.export.export to change that.");
@@ -134,6 +121,16 @@ void note_evaluation_mode(Graph& graph) {
 }
 
 }  // namespace
+
+bool is_in_eval_mode(const Graph& graph) {
+  bool training = false, evaluating = false;
+  for_each_operation(graph.operations, [&](const Operation& it) {
+    const bool has_mode =
+        it.find("training") != nullptr || it.find("train") != nullptr || it.target.ends_with("no_training");
+    if (has_mode) (training_flag(it) != nullptr ? training : evaluating) = true;
+  });
+  return evaluating && !training;
+}
 
 void normalise(Graph& graph, const AliasingOf& aliasing_of) {
   restore_batch_norm(graph);

@@ -9,4 +9,7 @@ namespace stagecraft {
 /// Adds to the graph's notes. Throws InputError for an operator that cannot run.
 void normalise(Graph& graph, const AliasingOf& aliasing_of);
 
+/// Whether it has operators that differ between the modes, and none of them trains.
+bool is_in_eval_mode(const Graph& graph);
+
 }  // namespace stagecraft

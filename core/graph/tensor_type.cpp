@@ -4,7 +4,6 @@
 
 #include <array>
 #include <numeric>
-#include <utility>
 
 namespace stagecraft {
 namespace {
@@ -40,19 +39,6 @@ int size_of(DType dtype) { return kDTypes[static_cast<std::size_t>(dtype)].size;
 bool is_differentiable(DType dtype) { return dtype >= DType::float16; }
 
 std::string_view name_of(DType dtype) { return kDTypes[static_cast<std::size_t>(dtype)].name; }
-
-int class_axis(const Shape& logits, const Shape& targets, const std::vector<bool>& open) {
-  if (targets.size() + 1 != logits.size()) return -1;
-  for (int axis = static_cast<int>(logits.size()) - 1; axis > 0; --axis) {
-    bool fits = true;
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      const std::size_t own = std::cmp_less(i, axis) ? i : i + 1;
-      fits &= logits[own] == targets[i] || (!open.empty() && open[own]);
-    }
-    if (fits) return axis;
-  }
-  return -1;
-}
 
 std::string format_shape(const Shape& shape) {
   return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));

@@ -37,9 +37,6 @@ int size_of(DType dtype);
 /// Floating-point and complex types: those that can have a gradient.
 bool is_differentiable(DType dtype);
 std::string_view name_of(DType dtype);
-/// The last axis of `logits`, other than the batch, without which it has the targets' shape; -1 if there is none.
-/// An axis of `logits` that is `open` fits any size.
-int class_axis(const Shape& logits, const Shape& targets, const std::vector<bool>& open = {});
 /// "3x32x32", or "scalar"
 std::string format_shape(const Shape& shape);
 

@@ -155,6 +155,8 @@ class Resolver {
 
   void write_into_copy(const Operation& original, const std::vector<ValueId>& written) {
     Operation outer{.name = original.name, .target = kRunBlock, .module = original.module, .blocks = {Block{}}};
+    outer.doubt = original.doubt;
+    outer.code = original.code;
     Block& block = outer.blocks.front();
     std::map<ValueId, Version> drafts;
     for (const ValueId id : written) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/train/loss_choice.h"
 
 namespace stagecraft {
 namespace {
@@ -29,38 +30,6 @@ void check_input(const Value& wanted, bool batched, const Field& given, const st
       "--data {}: does not fit the model: its samples are {}, but the input '{}' takes {}. Give other data, or export "
       "the model for this data.",
       source, describe(given.type), wanted.name, describe(type));
-}
-
-void check_targets(const Model& model, const DataSpec& spec, const std::string& source) {
-  if (!spec.targets) reject("--data {}: has no targets. Add a tensor 'targets', or use --loss model.", source);
-  const Value& output = model.graph.values[model.nodes.output];
-  const TensorType& targets = spec.targets->type;
-  const auto misfit = [&](const char* remedy) {
-    reject("--data {}: does not fit the model: a target is {}, but the output for a sample is {}. {}", source,
-           describe(targets), describe(of_one_sample(output.type)), remedy);
-  };
-  if (output.type.shape.empty()) misfit("The model returns one number: if that is its loss, use --loss model.");
-  // Sizes that follow the inputs' are known only when the model runs, which checks them again.
-  const bool open_sizes = std::find(output.dynamic.begin() + 1, output.dynamic.end(), true) != output.dynamic.end();
-  if (model.loss == Loss::mse) {
-    if (!open_sizes && targets.elements() != of_one_sample(output.type).elements())
-      misfit("For --loss mse they must agree.");
-    return;
-  }
-  if (is_differentiable(targets.dtype)) misfit("Cross-entropy needs class indices; for other targets use --loss mse.");
-  Shape batch = targets.shape;
-  batch.insert(batch.begin(), output.type.shape[0]);
-  const int axis = class_axis(output.type.shape, batch, output.dynamic);
-  if (axis < 0) misfit("Give one class index for each row of logits.");
-  if (spec.target_values.lowest < 0)
-    reject("--data {}: has the target {}. Classes count from 0, and -100 skips one.", source,
-           spec.target_values.lowest);
-  if (!output.dynamic[axis] && spec.classes > output.type.shape[axis]) {
-    reject(
-        "--data {}: does not fit the model: it has {} classes, but the model has {}. Give other data, or export the "
-        "model with more outputs.",
-        source, spec.classes, output.type.shape[axis]);
-  }
 }
 
 }  // namespace
@@ -98,7 +67,7 @@ TokenTask token_task_of(const DataSpec& spec, const std::string& source) {
 }
 
 DataRequest data_request_of(const Graph& graph, Loss loss, DataRequest request) {
-  request.needs_targets = loss != Loss::model;
+  request.needs_targets = loss != Loss::model && (loss != Loss::automatic || !has_own_loss(graph));
   for (const Port& input : graph.inputs) {
     const TensorType& type = graph.values[input.value].type;
     request.inputs.push_back({input.name, input.batched ? of_one_sample(type) : type, !input.batched});
@@ -106,15 +75,14 @@ DataRequest data_request_of(const Graph& graph, Loss loss, DataRequest request) 
   return request;
 }
 
-void check_data_fits(const Model& model, const DataSpec& spec, const std::string& source) {
-  const auto& inputs = model.graph.inputs;
+void check_inputs_fit(const Graph& graph, const DataSpec& spec, const std::string& source) {
+  const auto& inputs = graph.inputs;
   if (spec.inputs.size() != inputs.size()) {
     reject("--data {}: does not fit the model, which takes {} inputs. Give a .safetensors file with a tensor for each.",
            source, inputs.size());
   }
   for (std::size_t i = 0; i < inputs.size(); ++i)
-    check_input(model.graph.values[inputs[i].value], inputs[i].batched, spec.inputs[i], source);
-  if (model.loss != Loss::model) check_targets(model, spec, source);
+    check_input(graph.values[inputs[i].value], inputs[i].batched, spec.inputs[i], source);
 }
 
 }  // namespace stagecraft

@@ -3,7 +3,8 @@
 #include <string>
 
 #include "core/data/dataset.h"
-#include "core/train/execute/model.h"
+#include "core/graph/graph.h"
+#include "core/plan/recipe.h"
 #include "core/zoo/zoo.h"
 
 namespace stagecraft {
@@ -13,7 +14,7 @@ namespace stagecraft {
 /// What a zoo model must adapt to.
 ImageTask image_task_of(const DataSpec& spec, Loss loss, const std::string& source);
 TokenTask token_task_of(const DataSpec& spec, const std::string& source);
-void check_data_fits(const Model& model, const DataSpec& spec, const std::string& source);
+void check_inputs_fit(const Graph& graph, const DataSpec& spec, const std::string& source);
 
 /// What an exported model asks of its data, added to `request`.
 DataRequest data_request_of(const Graph& graph, Loss loss, DataRequest request = {});

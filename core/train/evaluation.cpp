@@ -14,10 +14,30 @@ namespace {
 constexpr int kSamplesAtATime = 32;
 constexpr double kStallSeconds = 600;
 
+/// A model's own loss over a split is that of one batch of all its samples, which takes a pass to count them first.
+std::optional<BatchTotals> totals_of(Engine& engine, const Job& job, int batch, const EvaluationOptions& options) {
+  if (job.model->loss.factors.empty()) return std::nullopt;
+  Loader loader(job.data, {.split = options.split, .batch = batch});
+  BatchTotals totals;
+  for (std::int64_t i = 0; i < loader.steps_per_epoch(); ++i) {
+    if (i > 0 && options.should_stop && options.should_stop()) break;
+    if (Batch samples = loader.next(); samples.samples > 0) engine.add_to(totals, std::move(samples));
+  }
+  return totals;
+}
+
+/// Whether the samples of a micro-batch affect each other in an evaluation too.
+bool samples_meet(const Model& model) {
+  return !model.nodes.dag.coupling.empty() || std::ranges::any_of(model.graph.operations, [](const Operation& it) {
+    return it.target.find("batch_norm") != std::string::npos && it.value_of("running_mean") == kNoValue;
+  });
+}
+
 }  // namespace
 
 Evaluation evaluate(Engine& engine, const Job& job, int batch, SkippedImages& skipped,
                     const EvaluationOptions& options) {
+  const std::optional<BatchTotals> totals = totals_of(engine, job, batch, options);
   Loader loader(job.data, {.split = options.split, .batch = batch});
   Evaluation result;
   Score total;
@@ -28,16 +48,15 @@ Evaluation evaluate(Engine& engine, const Job& job, int batch, SkippedImages& sk
     skipped.note(samples);
     if (samples.samples == 0) continue;
     result.samples += samples.samples;
-    const Score score = engine.evaluate(std::move(samples));
-    total = {total.loss_sum + score.loss_sum, total.correct + score.correct, total.count + score.count,
-             total.in_top5 + score.in_top5};
+    total.add(engine.evaluate(std::move(samples), totals ? &*totals : nullptr));
   }
-  const double count = std::max(total.count, 1.0);
-  result.loss = total.loss_sum / count;
+  result.loss = total.loss_sum / std::max(total.count, 1.0);
   result.skipped_images = skipped.count();
-  if (job.model->loss != Loss::cross_entropy) return result;
-  result.accuracy = total.correct / count;
-  result.top5_accuracy = total.in_top5 / count;
+  if (total.classified == 0) return result;
+  const LossSpec& spec = job.model->loss;
+  result.accuracy = total.correct / total.classified;
+  if ((spec.classifier ? spec.classifier->criterion : spec.criterion).loss == Loss::cross_entropy)
+    result.top5_accuracy = total.in_top5 / total.classified;
   return result;
 }
 
@@ -66,7 +85,7 @@ std::pair<Setup, Plan> set_up_unplanned(const PlanFile& request) {
             .stages = {{}},
             .batch = options.batch.value_or(kDefaultBatch),
             .precision = options.precision.value_or(Precision::fp32)};
-  plan.micro_batches = options.micro_batches.value_or(divide_up(plan.batch, kSamplesAtATime));
+  plan.micro_batches = options.micro_batches.value_or(samples_meet(model) ? 1 : divide_up(plan.batch, kSamplesAtATime));
   if (model.fixed_samples > 0) {
     plan.micro_batches = divide_up(plan.batch, model.fixed_samples);
     plan.batch = plan.micro_batches * model.fixed_samples;

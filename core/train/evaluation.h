@@ -14,9 +14,9 @@ class SkippedImages;
 
 struct Evaluation {
   std::int64_t samples = 0;
-  double loss = 0;                 ///< without label smoothing
-  std::optional<double> accuracy;  ///< under cross-entropy; the next likewise
-  std::optional<double> top5_accuracy;
+  double loss = 0;                      ///< without label smoothing
+  std::optional<double> accuracy;       ///< of a classifier
+  std::optional<double> top5_accuracy;  ///< unless its classes are binary
   std::int64_t skipped_images = 0;
 };
 

@@ -5,31 +5,19 @@
 #include <string_view>
 #include <vector>
 
+#include "core/graph/axes.h"
+
 namespace stagecraft {
 namespace {
 
-std::optional<double> number_in(const Operation& operation, const char* name) {
-  const Argument* argument = operation.find(name);
-  if (argument == nullptr) return std::nullopt;
-  if (const auto* integer = argument->as<std::int64_t>()) return static_cast<double>(*integer);
-  return argument->as<double>() != nullptr ? std::optional(*argument->as<double>()) : std::nullopt;
-}
-
-/// In place or not.
 bool is(const Operation* operation, std::string_view name) {
-  if (operation == nullptr) return false;
-  std::string_view own = short_name(*operation);
-  if (own.ends_with('_')) own.remove_suffix(1);
-  return own == name;
+  return operation != nullptr && bare_name(*operation) == name;
 }
 
 class MaskFinder {
  public:
-  explicit MaskFinder(const Graph& graph) : graph_(graph), producers_(graph.values.size()) {
+  explicit MaskFinder(const Graph& graph) : graph_(graph), producers_(producers_of(graph)) {
     for_each_operation(graph.operations, [&](const Operation& it) {
-      for (const ValueId id : it.results) {
-        if (id != kNoValue) producers_[id] = &it;
-      }
       if (const auto divisor = number_in(it, "other"); divisor && is(&it, "div")) divisors_.insert(*divisor);
     });
   }

@@ -18,18 +18,6 @@
 namespace stagecraft {
 namespace {
 
-ValueId output_for(const Graph& graph, Loss loss) {
-  const auto named = std::ranges::find(graph.outputs, loss == Loss::model ? "loss" : "logits", &Port::name);
-  if (named != graph.outputs.end()) return named->value;
-  const ValueId first = graph.outputs.front().value;
-  if (loss == Loss::model && graph.values[first].type.elements() != 1) {
-    reject(
-        "--loss model: the model has no output named 'loss', and its first is not one number. Export it with its "
-        "labels.");
-  }
-  return first;
-}
-
 void freeze(Graph& graph, const std::string& glob) {
   bool matched = false;
   for (State& state : graph.state) {
@@ -44,20 +32,48 @@ void freeze(Graph& graph, const std::string& glob) {
          example != graph.state.end() ? example->names.front() : "");
 }
 
+/// Corrects the model's own loss for the split into micro-batches, and returns the node in which samples still meet.
+std::string settle_loss(Model& model, ValueId output, bool as_version_2) {
+  const bool is_own = model.loss.criterion.loss == Loss::model;
+  if (is_own) model.loss.classifier = find_classifier(model.graph, output);
+  BatchDependence found = find_batch_dependence(model.graph, output, is_own, is_random);
+  // Such a run took the mean of its micro-batches' sums, and its learning rate was chosen for that.
+  if (as_version_2 && std::ranges::none_of(found.corrections, [](const Correction& it) { return it.sum.has_value(); }))
+    found.corrections.clear();
+  model.loss.factors = apply_corrections(model.graph, found.corrections);
+  return found.coupling;
+}
+
+bool has_lone_batch_norm(const Graph& graph) {
+  return std::ranges::any_of(graph.operations, [&](const Operation& it) {
+    const ValueId input = it.value_of("input");
+    if (it.target.find("batch_norm") == std::string::npos || training_flag(it) == nullptr || input == kNoValue)
+      return false;
+    const TensorType& type = graph.values[input].type;
+    return type.shape.size() >= 2 && type.elements() == graph.example_batch * type.shape[1];
+  });
+}
+
 }  // namespace
 
-Model make_model(const std::string& source, Graph graph, const Recipe& recipe) {
-  Model model{.source = source,
-              .graph = std::move(graph),
-              .loss = recipe.loss == Loss::automatic ? Loss::cross_entropy : recipe.loss,
-              .seed = recipe.seed};
+Model make_model(const std::string& source, Graph graph, const Recipe& recipe, const LossData& data) {
+  Model model{.source = source, .graph = std::move(graph), .seed = recipe.seed};
   for (const std::string& glob : recipe.freeze) freeze(model.graph, glob);
-  try {
-    normalise(model.graph, aliasing_of);
-    model.nodes = find_nodes(model.graph, output_for(model.graph, recipe.loss));
-  } catch (const InputError& error) {
-    reject("{}: {}", source, error.what());
-  }
+  const auto naming_source = [&](const auto& work) {
+    try {
+      work();
+    } catch (const InputError& error) {
+      reject("{}: {}", source, error.what());
+    }
+  };
+  naming_source([&] { normalise(model.graph, aliasing_of); });
+  const LossChoice choice = choose_loss(model.graph, recipe, data);
+  model.loss = choice.spec;
+  const std::string coupling = settle_loss(model, choice.output.value, data.as_version_2);
+  naming_source([&] { model.nodes = find_nodes(model.graph, choice.output.value); });
+  model.nodes.dag.coupling = coupling;
+  for_each_operation(model.graph.operations, [&](const Operation& it) { model.nodes.dag.random |= is_random(it); });
+  model.needs_two_samples = has_lone_batch_norm(model.graph);
   for (const State& state : model.graph.state) {
     const DType type = model.graph.values[state.value].type.dtype;
     if (!state.trainable || type <= DType::float32) continue;

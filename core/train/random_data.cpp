@@ -31,7 +31,8 @@ void fill(std::span<std::byte> bytes, DType type, std::uint64_t seed, std::uint6
 class RandomData : public Dataset {
  public:
   explicit RandomData(const Model& model) {
-    spec_.inputs = data_request_of(model.graph, model.loss).inputs;
+    const Criterion& criterion = model.loss.criterion;
+    spec_.inputs = data_request_of(model.graph, criterion.loss).inputs;
     spec_.train_samples = kSamples;
     for (const Field& input : spec_.inputs) {
       const DType type = input.type.dtype;
@@ -39,12 +40,13 @@ class RandomData : public Dataset {
       reject("The input '{}' is {}, for which Stagecraft makes up no samples. Give --data.", input.name, name_of(type));
     }
     Shape shape = model.graph.values[model.nodes.output].type.shape;
-    if (model.loss == Loss::model || shape.empty()) return;
-    shape.erase(shape.begin());
-    if (model.loss == Loss::cross_entropy && !shape.empty()) {
-      spec_.classes = shape.back();
-      shape.pop_back();
+    if (criterion.loss == Loss::model || shape.empty()) return;
+    if (criterion.loss == Loss::binary_cross_entropy) spec_.classes = 2;
+    if (criterion.loss == Loss::cross_entropy) {
+      spec_.classes = shape[criterion.class_axis];
+      shape.erase(shape.begin() + criterion.class_axis);
     }
+    shape.erase(shape.begin());
     spec_.targets = {"targets", {spec_.classes > 0 ? DType::int64 : DType::float32, shape}};
   }
 

@@ -33,6 +33,9 @@ struct PassContext {
   LayerStreams* streams = nullptr;
   /// In a pass that is being captured: where each dropout, by name, finds its seed on the device.
   std::map<std::string, const std::uint64_t*> stored_seeds;
+  /// If set, it sees the frame just before the operation with the index `watched` runs.
+  std::function<void(const Frame&)> watch;
+  int watched = -1;
 };
 
 inline std::uint64_t seed_of(const Operation& operation, const PassContext& pass) {

@@ -46,12 +46,12 @@ bool has_bad_numbers(const SplitBatch& batch) {
 }
 
 Score local_score(const IssuedStep& step) {
-  Score score{.count = step.input.batch.count};
+  Score score;
   for (const LossTerms& terms : step.losses) {
-    score.loss_sum += terms.sum.item<double>();
-    if (!terms.correct.defined()) continue;
-    score.correct += terms.correct.item<double>();
-    score.in_top5 += terms.in_top5.item<double>();
+    if (terms.sum.defined()) score.loss_sum += terms.sum.item<double>();
+    if (!terms.score.defined()) continue;
+    const at::Tensor counts = terms.score.cpu().to(at::kDouble).mul(terms.score_weight);
+    score.add({0, 0, counts[0].item<double>(), counts[1].item<double>(), counts[2].item<double>()});
   }
   return score;
 }
@@ -68,11 +68,20 @@ std::vector<std::int64_t> sizes_in(const SplitBatch& batch) {
 
 }  // namespace
 
+void Score::add(const Score& other) {
+  loss_sum += other.loss_sum;
+  count += other.count;
+  classified += other.classified;
+  correct += other.correct;
+  in_top5 += other.in_top5;
+}
+
 Engine::Engine(const std::shared_ptr<const Model>& model, const Plan& plan, const Program& program,
                const Recipe& recipe, const std::shared_ptr<Backend>& backend, const EngineOptions& options)
     : recipe_(recipe),
       stall_seconds_(options.stall_seconds),
-      executor_(std::make_shared<Executor>(model, plan, program, recipe, backend, options.before_instruction)) {
+      executor_(std::make_shared<Executor>(model, plan, program, recipe, backend, options.before_instruction)),
+      splitter_(std::make_unique<BatchSplitter>(*model, plan)) {
   recipe_.cuda_graphs &= backend->queues_work();
   if (recipe_.cuda_graphs) check_capturable(model->graph);
   std::vector<std::unique_ptr<Stream>> streams;
@@ -147,8 +156,7 @@ std::shared_ptr<const IssuedStep> Engine::wait_for_oldest() {
 }
 
 void Engine::start(Batch batch, std::int64_t step, double learning_rate) {
-  issue({Mode::train, step, split(std::move(batch), executor_->plan().micro_batches, executor_->model()),
-         update_for(recipe_, step, learning_rate)});
+  issue({Mode::train, step, splitter_->split(std::move(batch), Mode::train), update_for(recipe_, step, learning_rate)});
 }
 
 StepResult Engine::train(Batch batch, std::int64_t step, double learning_rate) {
@@ -177,14 +185,20 @@ StepResult Engine::finish() {
   return result;
 }
 
-Score Engine::evaluate(Batch batch) {
-  issue(
-      {.mode = Mode::evaluate, .batch = split(std::move(batch), executor_->plan().micro_batches, executor_->model())});
-  const Score local = local_score(*wait_for_oldest());
-  std::array sums{local.loss_sum, local.correct, local.in_top5};
+Score Engine::evaluate(Batch batch, const BatchTotals* whole) {
+  const SplitBatch all = splitter_->split(std::move(batch), Mode::evaluate, whole);
+  const int at_a_time = executor_->plan().micro_batches;
+  Score local;
+  for (auto first = all.parts.begin(); first != all.parts.end(); first += at_a_time) {
+    issue({.mode = Mode::evaluate, .batch = {{first, first + at_a_time}}});
+    local.add(local_score(*wait_for_oldest()));
+  }
+  std::array sums{local.loss_sum, local.classified, local.correct, local.in_top5};
   executor_->backend().cluster().sum(sums);
-  return {sums[0], sums[1], local.count, sums[2]};
+  return {sums[0], all.count, sums[1], sums[2], sums[3]};
 }
+
+void Engine::add_to(BatchTotals& totals, Batch batch) { splitter_->add_to(totals, std::move(batch)); }
 
 std::string Engine::explain_bad_loss() {
   const int stages = count_of(executor_->plan().stages);
@@ -205,7 +219,7 @@ std::string Engine::explain_bad_loss() {
   int stage = 0;
   while (stage < executor_->plan().stage_of[executor_->model().nodes.output_node] && forward[stage] == 0) ++stage;
   return fmt::format("It began in the forward pass of stage {}. {}", stage,
-                     has_bad_numbers(last_->input.batch) ? "The batch holds NaN or infinity: mend the data." : kRemedy);
+                     has_bad_numbers(last_->input.batch) ? "The batch holds NaN or infinity: fix the data." : kRemedy);
 }
 
 void Engine::restore(const std::function<std::optional<HostTensor>(int index, Slot)>& saved) {

@@ -15,6 +15,7 @@
 
 namespace stagecraft {
 
+class BatchSplitter;
 class Executor;
 class LaneThreads;
 struct IssuedStep;
@@ -34,9 +35,18 @@ struct EngineOptions {
 /// Summed over all processes.
 struct Score {
   double loss_sum = 0;
+  double count = 0;       ///< what that is divided by
+  double classified = 0;  ///< targets, of which the next two are right
   double correct = 0;
-  double count = 0;  ///< of targets
   double in_top5 = 0;
+
+  void add(const Score& other);
+};
+
+/// What a model's own loss must know of all the samples that it is taken over.
+struct BatchTotals {
+  double samples = 0;
+  std::vector<std::vector<double>> sums;  ///< as in LossSpec::factors
 };
 
 struct StepResult {
@@ -63,7 +73,9 @@ class Engine {
   StepResult train(Batch batch, std::int64_t step, double learning_rate);
 
   // Only `explain_bad_loss` may be called while a step is unfinished.
-  Score evaluate(Batch batch);
+  /// The model's own loss is that of `whole`, if the batch is a part of that.
+  Score evaluate(Batch batch, const BatchTotals* whole = nullptr);
+  void add_to(BatchTotals& totals, Batch batch);
   /// The row-major bytes of `graph.state[index]` on the root, and nothing on the other processes.
   std::vector<std::byte> read_state(int index);
   /// After a step whose loss is not finite: a sentence on where that began.
@@ -86,6 +98,7 @@ class Engine {
   Recipe recipe_;
   double stall_seconds_;
   std::shared_ptr<Executor> executor_;
+  std::unique_ptr<BatchSplitter> splitter_;
   std::unique_ptr<LaneThreads> lanes_;
   std::deque<std::shared_ptr<const IssuedStep>> unfinished_;
   std::shared_ptr<const IssuedStep> last_;  ///< the training step that was finished last

@@ -191,12 +191,10 @@ void Executor::update(int bucket, int device) {
 
 IssuedStep Executor::collect() {
   IssuedStep step{.input = std::exchange(step_, {}), .ends = ends_, .squared_norm = squared_norms_.front()};
-  for (const auto& it : workers_[plan_.stage_of[model_->nodes.output_node]]) {
-    if (it) std::ranges::move(it->take_losses(), std::back_inserter(step.losses));
-  }
   for (const Worker& it : program_.workers) {
     StageWorker* local = worker(it.stage, it.replica);
     step.peaks.push_back(local != nullptr ? local->take_peaks() : SentPeaks());
+    if (local != nullptr) std::ranges::move(local->take_losses(), std::back_inserter(step.losses));
   }
   for (int index = 0; index < count_of(program_.instructions); ++index) {
     if (!board_.end_of(index)) continue;

@@ -4,16 +4,18 @@
 
 #include <vector>
 
-#include "core/data/dataset.h"
-#include "core/train/execute/model.h"
+#include "core/train/execute/engine.h"
+#include "core/train/execute/host_pass.h"
 
 namespace stagecraft {
 
 /// A part of a batch, on the host.
 struct MicroBatch {
   int samples = 0;
-  std::vector<at::Tensor> inputs;  ///< as in Graph::inputs
-  at::Tensor targets;              ///< of fewer samples than the inputs where those were padded
+  int rows = 0;                     ///< of the inputs: more than the samples where those were repeated
+  std::vector<at::Tensor> inputs;   ///< as in Graph::inputs
+  at::Tensor targets;               ///< of the samples alone
+  std::vector<at::Tensor> factors;  ///< as in LossSpec::factors
 };
 
 struct SplitBatch {
@@ -22,17 +24,24 @@ struct SplitBatch {
   double count = 0;
 };
 
-/// As `torch.tensor_split` does. For a model of fixed size, parts of that size, the last one padded with repeats.
-SplitBatch split(Batch batch, int micro_batches, const Model& model);
+/// Cuts batches into micro-batches, each with what its part of the loss must know of the whole.
+class BatchSplitter {
+ public:
+  BatchSplitter(const Model& model, const Plan& plan);
 
-struct LossTerms {
-  at::Tensor sum;
-  at::Tensor correct;  ///< the number of targets with the highest logit; only if asked for, and for cross-entropy
-  at::Tensor in_top5;  ///< likewise, with one of the five highest
+  /// Into the plan's number of parts, of which the last may be empty. An evaluation may get a multiple of that number.
+  /// The model's own loss is that of `whole`, if the batch is a part of that.
+  SplitBatch split(Batch batch, Mode mode, const BatchTotals* whole = nullptr);
+  void add_to(BatchTotals& totals, Batch batch);
+
+ private:
+  std::vector<int> sizes_for(int samples, Mode mode) const;
+  SplitBatch cut(Batch batch, Mode mode) const;
+  void add_to(BatchTotals& totals, const SplitBatch& batch);
+
+  const Model& model_;
+  int batch_, micro_batches_;
+  HostPass counter_;
 };
-
-/// `targets` must be on the output's device.
-LossTerms loss_terms(Loss loss, const at::Tensor& output, const at::Tensor& targets, int samples, bool score,
-                     double label_smoothing = 0);
 
 }  // namespace stagecraft

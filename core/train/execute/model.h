@@ -7,7 +7,7 @@
 
 #include "core/graph/nodes.h"
 #include "core/graph/operators.h"
-#include "core/plan/recipe.h"
+#include "core/train/execute/loss_spec.h"
 
 namespace stagecraft {
 
@@ -19,7 +19,7 @@ struct Model {
   std::string source;  ///< a zoo name or a path
   Graph graph;         ///< normalised
   Nodes nodes;
-  Loss loss = Loss::cross_entropy;
+  LossSpec loss;
   std::uint64_t seed = 0;
   std::shared_ptr<const StateDict> weights;  ///< replace the graph's own
   std::vector<TensorType> input_types;       ///< as the data has them, with the example's batch size
@@ -40,5 +40,7 @@ enum class Slot {
 
 /// By LibTorch's schemas. Throws InputError, naming the operator and its module, if it cannot run.
 Aliasing aliasing_of(const Operation& operation);
+/// Whether it draws random numbers in training. False for a block, whatever that holds.
+bool is_random(const Operation& operation);
 
 }  // namespace stagecraft

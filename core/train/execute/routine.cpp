@@ -67,6 +67,7 @@ void Routine::run(Frame& frame, const PassContext& pass, const std::function<voi
   int done_ahead = 0;
   for (const Step& step : steps_) {
     if (before) before(step.operation);
+    if (step.operation == pass.watched) pass.watch(frame);
     if (step.fused && step.fused(frame, pass)) done_ahead = step.fused_steps;
     if (done_ahead > 0) {
       --done_ahead;

@@ -15,7 +15,7 @@ namespace {
 
 // All that changes from step to step enters and leaves a pass in parcels, so that the pass can be replayed. These
 // stand beside those of the boundaries.
-constexpr int kModelInputs = -1, kTargets = -2, kLossGradient = -3, kSeeds = -4, kLossTerms = -5;
+constexpr int kModelInputs = -1, kTargets = -2, kLossGradient = -3, kSeeds = -4, kLossTerms = -5, kFactors = -6;
 
 PassContext context_of(const Model& model, const StepInput& step, int micro_batch) {
   return {.micro_batch = micro_batch,
@@ -80,12 +80,16 @@ StageWorker::StageWorker(const Model& model, const Plan& plan, const Program& pr
   for (int input = 0; input < count_of(model.graph.inputs); ++input) {
     if (read[model.graph.inputs[input].value]) used_inputs_.push_back(input);
   }
+  for (int factor = 0; factor < count_of(model.loss.factors); ++factor) {
+    if (read[model.loss.factors[factor].state]) used_factors_.push_back(factor);
+  }
   forward_ = make_stage_call(nodes, state_, streams_.count() > 1);
 }
 
 void StageWorker::add_data(const StepInput& step, int micro_batch, Parcels& parcels) const {
   const MicroBatch& data = step.batch.parts[micro_batch];
   for (const int input : used_inputs_) parcels[kModelInputs].emplace_back(this_stream().adopt(data.inputs[input]));
+  for (const int factor : used_factors_) parcels[kFactors].emplace_back(this_stream().adopt(data.factors[factor]));
   if (has_loss_ && data.targets.defined()) parcels[kTargets] = {this_stream().adopt(data.targets)};
   if (has_loss_ && step.mode == Mode::train) {
     parcels[kLossGradient] = {
@@ -111,6 +115,8 @@ Parcels StageWorker::run(const StepInput& step, int micro_batch, Mode mode, Fram
                          Flight& flight) {
   for (std::size_t i = 0; i < used_inputs_.size(); ++i)
     frame[model_.graph.inputs[used_inputs_[i]].value] = received.at(kModelInputs)[i];
+  for (std::size_t i = 0; i < used_factors_.size(); ++i)
+    frame[model_.loss.factors[used_factors_[i]].state] = received.at(kFactors)[i];
   for (const auto& [boundary, values] : inbound_) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       frame[values[i]] = flight.tape.add_input(received.at(boundary)[i],
@@ -124,6 +130,15 @@ Parcels StageWorker::run(const StepInput& step, int micro_batch, Mode mode, Fram
   for (std::size_t i = 0; step.replays && i < dropouts_.size(); ++i)
     pass.stored_seeds[dropouts_[i]->name] =
         static_cast<std::uint64_t*>(received.at(kSeeds)[0].toTensor().data_ptr()) + i;
+  const bool scores = mode == Mode::evaluate;
+  at::Tensor loss, score;
+  if (const auto& classifier = model_.loss.classifier; classifier && scores) {
+    pass.watched = classifier->operation;
+    pass.watch = [&](const Frame& it) {
+      score =
+          score_of(classifier->criterion, it[classifier->predictions].toTensor(), it[classifier->targets].toTensor());
+    };
+  }
   forward_(frame, pass);
 
   Parcels sent;
@@ -132,12 +147,15 @@ Parcels StageWorker::run(const StepInput& step, int micro_batch, Mode mode, Fram
   }
   if (has_loss_) {
     const at::Tensor targets = received.contains(kTargets) ? received.at(kTargets)[0].toTensor() : at::Tensor();
-    const bool scores = mode == Mode::evaluate;
-    const LossTerms loss = loss_terms(model_.loss, frame[model_.nodes.output].toTensor(), targets,
-                                      step.batch.parts[micro_batch].samples, scores, scores ? 0 : label_smoothing_);
-    sent[kLossTerms] = {flight.tape.add_output(loss.sum), for_the_wire(loss.correct), for_the_wire(loss.in_top5)};
-    if (!scores) flight.loss_gradient = received.at(kLossGradient)[0].toTensor().to(loss.sum.scalar_type());
+    const at::Tensor& output = frame[model_.nodes.output].toTensor();
+    const Criterion& criterion = model_.loss.criterion;
+    const int samples = step.batch.parts[micro_batch].samples;
+    loss = summed_loss(criterion, output, targets, samples, scores ? 0 : label_smoothing_);
+    if (scores && targets.defined()) score = score_of(criterion, output.narrow(0, 0, samples), targets);
+    if (!scores) flight.loss_gradient = received.at(kLossGradient)[0].toTensor().to(loss.scalar_type());
   }
+  if (loss.defined() || score.defined())
+    sent[kLossTerms] = {loss.defined() ? flight.tape.add_output(loss) : c10::IValue(), for_the_wire(score)};
   return sent;
 }
 
@@ -158,7 +176,8 @@ Parcels StageWorker::forward(const StepInput& step, int micro_batch, Parcels rec
   });
   if (const auto terms = sent.extract(kLossTerms)) {
     const auto term = [&](int i) { return terms.mapped()[i].toOptional<at::Tensor>().value_or(at::Tensor()); };
-    losses_.push_back({term(0), term(1), term(2)});
+    const MicroBatch& part = step.batch.parts[micro_batch];
+    losses_.push_back({term(0), term(1), model_.loss.classifier ? static_cast<double>(part.samples) / part.rows : 1});
   }
   if (step.mode == Mode::train) note_peaks(sent, peaks_.activations);
   return sent;

@@ -4,6 +4,7 @@
 
 #include "core/train/execute/captured_pass.h"
 #include "core/train/execute/layer_streams.h"
+#include "core/train/execute/loss.h"
 #include "core/train/execute/micro_batch.h"
 #include "core/train/execute/stage_state.h"
 #include "core/train/execute/tape.h"
@@ -41,7 +42,7 @@ class StageWorker {
   LayerStreams& streams() { return streams_; }
   /// Since the last call.
   SentPeaks take_peaks() { return std::exchange(peaks_, {}); }
-  /// The loss of each micro-batch since the last call, if this stage has the loss.
+  /// The loss of each micro-batch since the last call, if this stage has the loss or the scores.
   std::vector<LossTerms> take_losses() { return std::exchange(losses_, {}); }
 
  private:
@@ -71,7 +72,7 @@ class StageWorker {
   double label_smoothing_;
   bool has_backward_ = false;
   std::vector<Crossing> inbound_, outbound_;
-  std::vector<int> used_inputs_;
+  std::vector<int> used_inputs_, used_factors_;
   std::vector<int> buckets_;
   std::vector<const Operation*> dropouts_;
   StageState state_;
