@@ -28,7 +28,12 @@ std::vector<int> Backend::local_devices() const {
 std::string choose_backend(const std::string& wish) {
   if (wish == "cpu") return wish;
   if (gpu_count() > 0) return "cuda";
-  if (wish == "cuda") reject("--backend cuda: {}. Use --backend cpu.", why_no_gpu());
+  return backend_without_gpu(wish, has_unusable_gpu(), why_no_gpu());
+}
+
+std::string backend_without_gpu(const std::string& wish, bool driver_fails, const std::string& cause) {
+  if (wish == "cuda") reject("--backend cuda: {}. Use --backend cpu.", cause);
+  if (driver_fails) reject("This machine has an NVIDIA driver, but {}. To do without GPUs, give --backend cpu.", cause);
   return "cpu";
 }
 

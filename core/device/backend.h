@@ -49,6 +49,9 @@ class Backend {
 
 /// "cpu" or "cuda" for "auto", "cpu" or "cuda". Throws InputError if CUDA is asked for and cannot be had.
 std::string choose_backend(const std::string& wish);
+/// Its decision where no GPU can be used. "auto" is refused if the driver fails, or a run meant for the GPU would
+/// crawl along on the CPU unnoticed.
+std::string backend_without_gpu(const std::string& wish, bool driver_fails, const std::string& cause);
 
 /// What a run uses if the options do not say: every GPU, or two CPU devices, and at least one for each process.
 /// All processes call this together, and the next too.

@@ -13,6 +13,7 @@
 #include "core/device/host_memory.h"
 #include "core/device/host_transport.h"
 #include "core/device/transport.h"
+#include "kernels/cpu/batch_norm.h"
 #include "kernels/cpu/convolver.h"
 #include "kernels/cpu/kernels.h"
 
@@ -94,6 +95,12 @@ class CpuStream : public Stream {
   }
   void run(const kernels::Update& update) override { in_parallel(update); }
   void run(const kernels::DropoutMask& dropout) override { in_parallel(dropout); }
+  void run(const kernels::NormForward& pass) override {
+    kernels::cpu::run_forward({at::get_num_threads()}, pass.norm, pass.residual, pass.output, pass.log);
+  }
+  void run(const kernels::NormBackward& pass) override {
+    kernels::cpu::run_backward({at::get_num_threads()}, pass.norm, pass.gradients);
+  }
   const kernels::Convolver* convolver() const override { return convolver_.get(); }
 
  private:

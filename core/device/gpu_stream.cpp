@@ -3,6 +3,8 @@
 #include <ATen/ops/empty_like.h>
 #include <c10/core/StreamGuard.h>
 
+#include "kernels/cuda/batch_norm.h"
+
 namespace stagecraft {
 
 void GpuStream::enter() {
@@ -16,10 +18,13 @@ c10::Stream GpuStream::current() const {
 }
 
 at::Tensor GpuStream::adopt(const at::Tensor& tensor, const Event* made, Site site) {
-  if (tensor.device() != device()) return copy_here(tensor, made != nullptr || tensor.is_cpu() ? made : record().get());
+  if (tensor.device() != device())
+    return copy_here(tensor, made != nullptr || tensor.is_cpu() ? made : record_untimed().get());
   keep_for(current(), tensor, site);
   return tensor;
 }
+
+bool GpuStream::can_run(const kernels::NormForward& pass) const { return kernels::cuda::can_run(pass); }
 
 // The host runs ahead, so on a stream of its own the copy overlaps the passes before the one that needs it.
 at::Tensor GpuStream::copy_here(const at::Tensor& tensor, const Event* made) {
@@ -37,7 +42,7 @@ at::Tensor GpuStream::copy_here(const at::Tensor& tensor, const Event* made) {
       copy_from_peer(*copies_, tensor, copy);
     }
   }
-  hold_back(current(), *record_on(*copies_), Site::current());
+  hold_back(current(), *record_on(*copies_, /*timed=*/false), Site::current());
   keep_for(current(), copy, Site::current());
   return copy;
 }

@@ -18,9 +18,11 @@ class GpuStream : public Stream {
 
   void enter() override;
   c10::Device device() const override { return own_.device(); }
-  EventPtr record() override { return record_on(current()); }
+  EventPtr record() override { return record_on(current(), /*timed=*/true); }
+  EventPtr record_untimed() override { return record_on(current(), /*timed=*/false); }
   void wait(const Event& event, Site site) override { hold_back(current(), event, site); }
   at::Tensor adopt(const at::Tensor& tensor, const Event* made, Site site) override;
+  bool can_run(const kernels::NormForward& pass) const override;
 
   /// The current stream, as NCCL takes it.
   virtual void* handle() const = 0;
@@ -30,7 +32,7 @@ class GpuStream : public Stream {
 
   /// Another one on the same device, which lasts as long as this one.
   virtual c10::Stream make_side_stream() = 0;
-  virtual EventPtr record_on(c10::Stream stream) = 0;
+  virtual EventPtr record_on(c10::Stream stream, bool timed) = 0;
   virtual void hold_back(c10::Stream stream, const Event& event, Site site) = 0;
   /// The allocator knows only the stream that made a tensor, and would reuse its memory as soon as that one is done.
   virtual void keep_for(c10::Stream stream, const at::Tensor& tensor, Site site) = 0;

@@ -5,6 +5,7 @@
 #include <source_location>
 #include <string>
 
+#include "kernels/batch_norm.h"
 #include "kernels/convolution.h"
 #include "kernels/elements.h"
 
@@ -50,6 +51,8 @@ class Stream {
   virtual c10::Device device() const = 0;
 
   virtual EventPtr record() = 0;
+  /// An event that only orders work. It costs a GPU less, and must not be asked for its `seconds`.
+  virtual EventPtr record_untimed() { return record(); }
   /// Later work of this stream starts only after the event, which must have been recorded.
   virtual void wait(const Event& event, Site site = Site::current()) = 0;
   /// The tensor for use on this stream: itself, kept from reuse meanwhile, or a copy if it is on another device.
@@ -65,6 +68,10 @@ class Stream {
 
   virtual void run(const kernels::Update& update) = 0;
   virtual void run(const kernels::DropoutMask& dropout) = 0;
+  /// Whether the next two take these tensors.
+  virtual bool can_run(const kernels::NormForward& /*pass*/) const { return true; }
+  virtual void run(const kernels::NormForward& pass) = 0;
+  virtual void run(const kernels::NormBackward& pass) = 0;
   /// Null if it has only the library's kernels.
   virtual const kernels::Convolver* convolver() const { return nullptr; }
 };

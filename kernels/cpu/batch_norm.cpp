@@ -100,9 +100,19 @@ struct Window {
   Range rows;
 };
 
+void write_log(const BatchNorm& norm, const NormLog& log) {
+  const double unbiased = static_cast<double>(norm.rows) / static_cast<double>(norm.rows - 1);
+  std::copy_n(norm.mean, norm.channels, log.mean);
+  std::transform(norm.variance, norm.variance + norm.channels, log.variance,
+                 [&](float variance) { return static_cast<float>(variance * unbiased); });
+  std::fill_n(log.mean_momentum, norm.channels, log.momentum);
+  std::fill_n(log.variance_momentum, norm.channels, log.momentum);
+  if (log.count != nullptr) *log.count = 1;
+}
+
 }  // namespace
 
-void run_forward(const Cores& cores, const BatchNorm& norm, const void* residual, void* output) {
+void run_forward(const Cores& cores, const BatchNorm& norm, const void* residual, void* output, const NormLog& log) {
   const int channels = norm.channels;
   const float* first = Window{cores, norm, {0, 1}}.read(norm.input, Buffer::right);
   // Squares are taken about a row close by, so that a mean far from 0 does not drown the variance.
@@ -123,6 +133,7 @@ void run_forward(const Cores& cores, const BatchNorm& norm, const void* residual
     norm.mean[c] = static_cast<float>(first[c] + offset);
     norm.variance[c] = static_cast<float>(variance < 0 ? 0 : variance);
   }
+  if (log.mean != nullptr) write_log(norm, log);
   const Coefficients coefficients(norm);
   revisit_rows(cores, norm, [&](Range rows) {
     const Window it{cores, norm, rows};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/cuda/gpu_thread.h"
 #include "kernels/cuda/kernels.h"
 
 namespace stagecraft::kernels::cuda {
@@ -25,6 +26,15 @@ __global__ void mask_kernel(DropoutMask dropout) {
   }
 }
 
+struct Launcher {
+  template <class K>
+  void operator()(K, Dimensions grid, const typename K::Arguments& arguments) const {
+    run_kernel<K><<<dim3(grid.x, grid.y), K::kThreads, 0, stream>>>(arguments);
+  }
+
+  cudaStream_t stream;
+};
+
 }  // namespace
 
 cudaError_t run(const Update& update, cudaStream_t stream) {
@@ -34,6 +44,16 @@ cudaError_t run(const Update& update, cudaStream_t stream) {
 
 cudaError_t run(const DropoutMask& dropout, cudaStream_t stream) {
   mask_kernel<<<blocks_for(dropout.count), kThreads, 0, stream>>>(dropout);
+  return cudaGetLastError();
+}
+
+cudaError_t run(const NormArguments<NormForward>& forward, cudaStream_t stream) {
+  launch_norm(forward, Launcher{stream});
+  return cudaGetLastError();
+}
+
+cudaError_t run(const NormArguments<NormBackward>& backward, cudaStream_t stream) {
+  launch_norm(backward, Launcher{stream});
   return cudaGetLastError();
 }
 

@@ -2,12 +2,15 @@
 
 #include <cuda_runtime_api.h>
 
+#include "kernels/cuda/batch_norm.h"
 #include "kernels/elements.h"
 
 namespace stagecraft::kernels::cuda {
 
-// Each queues its kernel, and returns the launch's error.
+// Each queues its kernels, and returns the launch's error.
 cudaError_t run(const Update& update, cudaStream_t stream);
 cudaError_t run(const DropoutMask& dropout, cudaStream_t stream);
+cudaError_t run(const NormArguments<NormForward>& forward, cudaStream_t stream);
+cudaError_t run(const NormArguments<NormBackward>& backward, cudaStream_t stream);
 
 }  // namespace stagecraft::kernels::cuda

@@ -1,8 +1,8 @@
 #pragma once
 
-// What the convolution kernels share. Each is a struct with its block's size, its shared memory's size, and
-// `run(arguments, thread)`. They reach the machine only through `thread`, so the same source runs on a GPU
-// (convolver.cu) and in the tests' harness:
+// What the kernels of convolutions and BatchNorm share. Each is a struct with its block's size, its shared memory's
+// size, and `run(arguments, thread)`. They reach the machine only through `thread`, so the same source runs on a GPU
+// (gpu_thread.h) and in the tests' harness:
 //
 //     index(), block()                     of the thread in its block, and of the block in the grid
 //     barrier()                            of the block

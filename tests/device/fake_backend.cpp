@@ -9,7 +9,9 @@
 #include "core/device/cuda/nccl_transport.h"
 #include "core/device/gpu_stream.h"
 #include "core/device/transport.h"
+#include "kernels/cpu/batch_norm.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cuda/batch_norm.h"
 #include "tests/device/fake_convolver.h"
 #include "tests/device/fake_nccl.h"
 #include "tests/device/fake_operators.h"
@@ -19,20 +21,41 @@ namespace stagecraft::testing {
 namespace {
 
 struct FakeEvent : Event {
-  explicit FakeEvent(MarkPtr mark) : mark(std::move(mark)) {}
+  FakeEvent(MarkPtr mark, bool timed) : mark(std::move(mark)), timed(timed) {}
   bool reached() const override { return FakeQueues::get().query(*mark); }
   double seconds() const override {
+    TORCH_CHECK(timed, "an untimed event is asked for its time");
     FakeQueues::get().synchronise(*mark);
     return mark->seconds;
   }
 
   MarkPtr mark;
+  bool timed;
 };
 
 struct FakeGraph : Replay {
   void launch() override { FakeQueues::get().launch(captured->origin, captured); }
 
   std::shared_ptr<const Capture> captured;
+};
+
+/// The tensors of a fused BatchNorm, which must lie where the GPU's kernels can take them.
+struct NormAccesses {
+  void add(std::initializer_list<const void*> tensors, std::size_t bytes, bool writes) {
+    for (const void* tensor : tensors) {
+      TORCH_CHECK(kernels::cuda::starts_a_word(tensor), "a tensor of a fused BatchNorm is not aligned");
+      if (tensor != nullptr) all.push_back({tensor, bytes, writes});
+    }
+  }
+  void images(std::initializer_list<const void*> tensors, bool writes) {
+    add(tensors, norm.rows * norm.channels * (norm.bf16 ? 2 : 4), writes);
+  }
+  void channels(std::initializer_list<const void*> tensors, bool writes) {
+    add(tensors, norm.channels * sizeof(float), writes);
+  }
+
+  const kernels::BatchNorm& norm;
+  std::vector<Access> all;
 };
 
 class FakeStream : public GpuStream {
@@ -56,6 +79,36 @@ class FakeStream : public GpuStream {
     std::vector<Access> accesses{{dropout.mask, dropout.count * sizeof(float), true}};
     if (dropout.stored_seed != nullptr) accesses.push_back({dropout.stored_seed, sizeof(std::uint64_t), false});
     launch("a dropout's mask", dropout, accesses);
+  }
+
+  void run(const kernels::NormForward& pass) override {
+    const auto& [norm, residual, output, log] = pass;
+    NormAccesses accesses{norm};
+    accesses.images({norm.input, residual}, false);
+    accesses.images({output}, true);
+    accesses.channels({norm.weight, norm.bias}, false);
+    accesses.channels({norm.mean, norm.variance, log.mean, log.variance, log.mean_momentum, log.variance_momentum},
+                      true);
+    if (log.count != nullptr) accesses.all.push_back({log.count, sizeof(float), true});
+    const auto work = [pass] { kernels::cpu::run_forward({}, pass.norm, pass.residual, pass.output, pass.log); };
+    queues_.launch(queue_of(current()), {"a fused BatchNorm", work, {}, accesses.all});
+  }
+
+  void run(const kernels::NormBackward& pass) override {
+    const auto& [norm, gradients] = pass;
+    NormAccesses accesses{norm};
+    accesses.images({norm.input, gradients.output, gradients.gradient}, false);
+    accesses.images({gradients.passed, gradients.input_gradient}, true);
+    accesses.channels({norm.weight, norm.bias, norm.mean, norm.variance}, false);
+    accesses.channels({gradients.weight_sum, gradients.bias_sum}, true);
+    const auto work = [pass] {
+      // The CPU's kernel keeps what passes every clamp.
+      std::vector<float> passed(pass.norm.rows * pass.norm.channels);
+      kernels::NormGradients own = pass.gradients;
+      if (own.passed == nullptr && !std::isnan(pass.norm.low)) own.passed = passed.data();
+      kernels::cpu::run_backward({}, pass.norm, own);
+    };
+    queues_.launch(queue_of(current()), {"a fused BatchNorm's backward pass", work, {}, accesses.all});
   }
 
   std::unique_ptr<Replay> capture(const std::function<void()>& work) override {
@@ -87,8 +140,8 @@ class FakeStream : public GpuStream {
   }
 
   c10::Stream make_side_stream() override { return new_fake_stream(device()); }
-  EventPtr record_on(c10::Stream stream) override {
-    return std::make_shared<FakeEvent>(queues_.record(queue_of(stream)));
+  EventPtr record_on(c10::Stream stream, bool timed) override {
+    return std::make_shared<FakeEvent>(queues_.record(queue_of(stream)), timed);
   }
 
   void hold_back(c10::Stream stream, const Event& event, Site site) override {

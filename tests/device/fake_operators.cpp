@@ -50,6 +50,12 @@ torch::jit::Stack on_host(torch::jit::Stack stack, const std::function<at::Tenso
   return stack;
 }
 
+/// cuDNN's kernels load a BatchNorm's numbers, and a layer's bias, 16 bytes at a time without looking at the address.
+bool needs_alignment(const c10::FunctionSchema& schema, const at::Tensor& tensor) {
+  const auto is = [&](const char* name) { return schema.name().find(name) != std::string::npos; };
+  return tensor.dim() == 1 && (is("batch_norm") || is("convolution") || is("addmm"));
+}
+
 /// An operator's call with its arguments, on the device that they are on.
 class FakeCall {
  public:
@@ -60,6 +66,9 @@ class FakeCall {
         if (is_fake(it) && !device_) device_ = it.device();
         TORCH_CHECK(it.device() == device_ || (it.is_cpu() && it.dim() == 0), handle.schema().name(),
                     " has tensors on several devices");
+        TORCH_CHECK(!is_fake(it) || !needs_alignment(handle.schema(), it) ||
+                        reinterpret_cast<std::uintptr_t>(it.data_ptr()) % 16 == 0,
+                    handle.schema().name(), " has a tensor that is not aligned to 16 bytes");
         return it;
       });
     }

@@ -153,6 +153,25 @@ TEST(GpuSteps, EveryKindOfLinkIsMeasured) {
   EXPECT_THAT(tally().faults, IsEmpty());
 }
 
+TEST(GpuSteps, FusionLeavesAResNetFewLaunches) {
+  const auto launches_of_a_step = [](bool kernels) {
+    const Recipe recipe{.kernels = kernels};
+    const Rig rig(open_job("resnet20", recipe, Purpose::train), recipe);
+    int launches = 0;
+    on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) {
+      const auto engine = rig.engine(rig.plain(1, 2), backend);
+      engine->train(rig.batch(0, 4), 0, 0.01);  // which tunes
+      const int before = tally().launches;
+      engine->train(rig.batch(1, 4), 1, 0.01);
+      launches = tally().launches - before;
+    });
+    EXPECT_THAT(tally().faults, IsEmpty());
+    return launches;
+  };
+  // Each of 21 BatchNorms, in each of 2 micro-batches, is spared 3 fills and 2 sums, and most a ReLU both ways.
+  EXPECT_LT(launches_of_a_step(true), launches_of_a_step(false) - 21 * 2 * 5);
+}
+
 TEST(Graphs, ReplaceAPassByAFewLaunches) {
   const Rig rig(chain_graph(30), {.cuda_graphs = true});
   on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) {

@@ -12,7 +12,9 @@ from pathlib import Path
 import kit
 from session import HERE, ROOT, Refusal, Row, Session
 
-TARGETS = ["stagecraft", "test_gpu", "bench_cuda_kernels"]
+TARGETS = ["stagecraft", "test_gpu", "test_gpu_plans", "bench_cuda_kernels"]
+# As one unit, this folder would still be compiling long after many cores have done the rest.
+APART = "/core/train/execute/"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Torch:
     folder: str
     gpus: list[str]
     architectures: list[int]
+    memory: int  # the bytes of the smallest GPU
 
 
 def find_torch() -> Torch:
@@ -65,6 +68,7 @@ def build(session: Session, torch: Torch) -> None:
     # A wheel's NCCL and CUDA libraries lie beside it, and must win over the toolkit's.
     prefixes = [tools, Path(torch.folder), *sorted(Path(torch.folder).parent.glob("nvidia/nccl"))]
     libraries = [tools / "lib", Path(torch.folder, "lib"), *sorted(Path(torch.folder).parent.glob("nvidia/*/lib"))]
+    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(job_count())
     settings = {
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_CXX_FLAGS_RELEASE": "-O2 -DNDEBUG",
@@ -80,13 +84,13 @@ def build(session: Session, torch: Torch) -> None:
         "CMAKE_MODULE_LINKER_FLAGS": f'"-L{tools}/lib"',
         "PKG_CONFIG_EXECUTABLE": tools / "bin/pkg-config.bin",
         "GRAPHVIZ_DOT": shutil.which("dot") or "dot",  # only exports of pictures need it
+        "STAGECRAFT_APART": APART if int(jobs) >= 12 else "^$",
         "STAGECRAFT_CUDA": "ON",
         "STAGECRAFT_GUI": "OFF",
         "STAGECRAFT_MPI": "OFF",
         "STAGECRAFT_STRICT": "OFF",
     }
     cmake, variables = tools / "bin/cmake", {"PKG_CONFIG_LIBDIR": str(tools / "lib/pkgconfig")}
-    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(job_count())
 
     def compile_all(row: Row) -> None:
         # PyTorch is looked for anew, as this Python may have another than the last.

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/gpu/device.h"
+#include "tests/gpu/norm_problem.h"
 #include "tests/kernels/cuda/cases.h"
 
 namespace stagecraft::kernels::cuda {
@@ -46,6 +47,24 @@ class OnGpu : public ::testing::Test {
     }
   }
 
+  /// A second run must give the same bits.
+  void check_norms(const std::vector<NormCase>& cases) const {
+    int multiprocessors = 0;
+    must(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+    for (const NormCase& form : cases) {
+      const NormProblem problem(form, multiprocessors);
+      const auto outcome = [&] {
+        const Floats memory(problem.memory);
+        must(run(problem.forward(memory.data()), stream_.get()));
+        must(run(problem.backward(memory.data()), stream_.get()));
+        return memory.values();
+      };
+      const std::vector<float> first = outcome(), second = outcome();
+      problem.check(first);
+      EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(first)), std::as_bytes(std::span(second))));
+    }
+  }
+
   Owned<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
   std::unique_ptr<Convolver> convolver_;
   unsigned seed_ = 0;
@@ -66,6 +85,10 @@ TEST_F(OnGpu, LargeLayersMatchFloat64AndTheirOwnReplay) {
              depthwise(16, 16, 144, 5, 2), depthwise(16, 14, 96, 7)},
             true);
 }
+
+TEST_F(OnGpu, BatchNormMatchesFloat64) { check_norms(norm_cases({{5, 8}, {700, 24}, {333, 136}})); }
+
+TEST_F(OnGpu, BatchNormOfLargeLayersMatchesFloat64) { check_norms(norm_cases({{100'003, 40}, {1568, 2048}})); }
 
 TEST_F(OnGpu, TheUpdateIsTheHosts) {
   constexpr int kCount = 1'100'003;  // more than one turn of the grid

@@ -1,13 +1,12 @@
-"""The zoo's models for 32x32 images, in PyTorch alone, as sequences of blocks that a pipeline may part."""
+"""The benchmarks' models in PyTorch alone, as sequences of blocks that a pipeline may part."""
 
 # mypy: disable-error-code="import-not-found, misc"
 
 from collections.abc import Callable
 
 import torch
+from tasks import CIFAR, TASKS, Task
 from torch import nn
-
-CLASSES = 10
 
 
 def normed(inputs: int, outputs: int, side: int = 3, stride: int = 1) -> list[nn.Module]:
@@ -32,13 +31,17 @@ class Residual(nn.Module):
         return self.body(x).add_(self.shortcut(x)).relu_()
 
 
-def resnet(counts: list[int], width: int = 64, bottleneck: bool = False) -> nn.Sequential:
-    blocks, channels = [nn.Sequential(*normed(3, width), nn.ReLU(inplace=True))], width
+def resnet(counts: list[int], width: int = 64, bottleneck: bool = False, task: Task = CIFAR) -> nn.Sequential:
+    relu = nn.ReLU(inplace=True)
+    stem = [*normed(3, width), relu] if task == CIFAR else [*normed(3, width, 7, 2), relu, nn.MaxPool2d(3, 2, 1)]
+    blocks, channels = [nn.Sequential(*stem)], width
     for layer, count in enumerate(counts):
         for index in range(count):
             blocks.append(Residual(channels, width << layer, 2 if layer and not index else 1, bottleneck))
             channels = blocks[-1].outputs
-    return nn.Sequential(*blocks, nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, CLASSES)))
+    return nn.Sequential(
+        *blocks, nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, task.classes))
+    )
 
 
 def vgg16() -> nn.Sequential:
@@ -49,7 +52,64 @@ def vgg16() -> nn.Sequential:
             channels = width
         blocks[-1].append(nn.MaxPool2d(2))
     hidden = [layer for _ in range(2) for layer in (nn.Linear(512, 512), nn.ReLU(inplace=True), nn.Dropout())]
-    return nn.Sequential(*blocks, nn.Sequential(nn.Flatten(), *hidden, nn.Linear(512, CLASSES)))
+    return nn.Sequential(*blocks, nn.Sequential(nn.Flatten(), *hidden, nn.Linear(512, CIFAR.classes)))
+
+
+class Attention(nn.Module):
+    """A transformer's block, with its norms first, heads of 64 and no dropout."""
+
+    def __init__(self, width: int, causal: bool) -> None:
+        super().__init__()
+        self.causal = causal
+        self.packed = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.projection = nn.Linear(width, width)
+        gelu = nn.GELU("tanh" if causal else "none")
+        self.mlp = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 4 * width), gelu, nn.Linear(4 * width, width))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        heads = [it.unflatten(2, (-1, 64)).transpose(1, 2) for it in self.packed(x).chunk(3, 2)]
+        mixed = nn.functional.scaled_dot_product_attention(*heads, is_causal=self.causal)
+        x = x + self.projection(mixed.transpose(1, 2).flatten(2))
+        return x + self.mlp(x)
+
+
+class Positions(nn.Module):
+    def __init__(self, length: int, width: int) -> None:
+        super().__init__()
+        self.table = nn.Parameter(0.02 * torch.randn(length, width))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x + self.table
+
+
+class Patches(nn.Module):
+    """A class token, and a token for each 16x16 pixels."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.projection = nn.Conv2d(3, width, 16, 16)
+        self.token = nn.Parameter(torch.zeros(1, 1, width))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return torch.cat([self.token.expand(x.shape[0], -1, -1), self.projection(x).flatten(2).transpose(1, 2)], 1)
+
+
+class FirstToken(nn.Module):
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x[:, 0]
+
+
+def vit(task: Task, width: int = 768, depth: int = 12) -> nn.Sequential:
+    start = [Patches(width), Positions(1 + (task.shape[1] // 16) ** 2, width)]
+    blocks = [Attention(width, causal=False) for _ in range(depth)]
+    return nn.Sequential(*start, *blocks, nn.LayerNorm(width), FirstToken(), nn.Linear(width, task.classes))
+
+
+def gpt2(task: Task, width: int = 768, depth: int = 12) -> nn.Sequential:
+    embedding, head = nn.Embedding(task.classes, width), nn.Linear(width, task.classes, bias=False)
+    embedding.weight = head.weight
+    blocks = [Attention(width, causal=True) for _ in range(depth)]
+    return nn.Sequential(embedding, Positions(task.shape[0], width), *blocks, nn.LayerNorm(width), head)
 
 
 MODELS: dict[str, Callable[[], nn.Sequential]] = {
@@ -58,4 +118,8 @@ MODELS: dict[str, Callable[[], nn.Sequential]] = {
     "resnet34": lambda: resnet([3, 4, 6, 3]),
     "resnet50": lambda: resnet([3, 4, 6, 3], bottleneck=True),
     "vgg16": vgg16,
+    "resnet50-224": lambda: resnet([3, 4, 6, 3], bottleneck=True, task=TASKS["resnet50-224"]),
+    "vit-b16": lambda: vit(TASKS["vit-b16"]),
+    "gpt2": lambda: gpt2(TASKS["gpt2"]),
+    "gpt2-tiny": lambda: gpt2(TASKS["gpt2-tiny"], width=64, depth=1),
 }

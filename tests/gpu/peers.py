@@ -2,8 +2,10 @@
 
 describe   this PyTorch and its GPUs
 layers     the seconds of the three products of each layer on standard input, as tests/bench/cuda_kernels.cpp
-train      each model in each mode, with channels_last, cuDNN's autotuner and fused SGD, in float32 without TF32:
-           eager on one device; ddp; or pipelining, as copies of a 1F1B pipeline of two stages
+export     each model as a .pt2 file, for Stagecraft
+train      each model in each mode, with channels_last, cuDNN's autotuner, a fused optimizer, and PyTorch's default of
+           TF32 in convolutions: eager or compiled on one device; ddp; or pipelining, as copies of a 1F1B pipeline of
+           two stages
 """
 
 # mypy: disable-error-code="import-not-found, misc"
@@ -20,17 +22,17 @@ from collections.abc import Callable
 
 import torch
 import torch.distributed as dist
-from peer_models import CLASSES, MODELS
+from peer_models import MODELS
+from tasks import TASKS, WARM_UP_STEPS, Task
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-CALLS, REPLAYS, WARM_UP_STEPS = 10, 5, 2
+CALLS, REPLAYS = 10, 5
 LAST = torch.channels_last
 Step = Callable[[torch.Tensor, torch.Tensor], object]
 
 torch.set_num_threads(1)  # as torchrun does; the host only queues work
 torch.backends.cudnn.benchmark = True
-torch.backends.cudnn.allow_tf32 = False
 
 
 def say(result: object) -> None:
@@ -41,7 +43,8 @@ def describe() -> None:
     gpus = [torch.cuda.get_device_properties(index) for index in range(torch.cuda.device_count())]
     versions = {"version": torch.__version__, "cuda": torch.version.cuda, "folder": os.path.dirname(torch.__file__)}
     architectures = sorted({10 * gpu.major + gpu.minor for gpu in gpus})
-    say({**versions, "gpus": [gpu.name for gpu in gpus], "architectures": architectures})
+    memory = min((gpu.total_memory for gpu in gpus), default=0)
+    say({**versions, "gpus": [gpu.name for gpu in gpus], "architectures": architectures, "memory": memory})
 
 
 def seconds_of(call: Callable[[], object], device: str) -> float:
@@ -66,6 +69,7 @@ def seconds_of(call: Callable[[], object], device: str) -> float:
 
 
 def layers(device: str) -> None:
+    torch.backends.cudnn.allow_tf32 = False  # as the project's kernels
     for line in sys.stdin:
         samples, size, side, stride, inputs, outputs, groups = map(int, line.split())
         x = torch.randn(samples, inputs, size, size, device=device).to(memory_format=LAST)
@@ -127,19 +131,45 @@ def pipeline(model: nn.Sequential, device: torch.device, micro_batches: int) -> 
     return part, step
 
 
-def samples_per_second(model: nn.Sequential, mode: str, device: torch.device, options: argparse.Namespace) -> float:
+def batch_for(task: Task, samples: int) -> list[torch.Tensor]:
+    if task.tokens:
+        return [torch.randint(task.classes, (samples, *task.shape)) for _ in range(2)]
+    return [torch.randn(samples, *task.shape), torch.randint(task.classes, (samples,))]
+
+
+def export(index: int, options: argparse.Namespace) -> None:
+    name = options.models[index]
+    example = batch_for(TASKS[name], 2)[0]
+    program = torch.export.export(MODELS[name](), (example,), dynamic_shapes=({0: torch.export.Dim.AUTO},))
+    torch.export.save(program, f"{options.folder}/{name}.pt2")
+    say({"exported": name})
+
+
+def measure(index: int, mode: str, device: torch.device, options: argparse.Namespace) -> object:
+    torch.manual_seed(0)
+    task, samples = TASKS[options.models[index]], options.batches[index]
+    model = MODELS[options.models[index]]().to(device, memory_format=LAST)
     if mode == "pipelining":
         trained, step = pipeline(model, device, options.micro_batches)
     else:
         trained = nn.parallel.DistributedDataParallel(model, gradient_as_bucket_view=True) if mode == "ddp" else model
 
-        def step(x: torch.Tensor, y: torch.Tensor) -> object:
-            return nn.functional.cross_entropy(trained(x.contiguous(memory_format=LAST)), y).backward()
+        def loss_of(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+            with torch.autocast(device.type, torch.bfloat16, enabled=options.precision == "bf16"):
+                logits = trained(x if task.tokens else x.contiguous(memory_format=LAST))
+                return nn.functional.cross_entropy(logits.flatten(0, -2), y.flatten())
 
-    share = options.batch // options.world * (2 if mode == "pipelining" else 1)
-    batch = [torch.randn(share, 3, 32, 32), torch.randint(CLASSES, (share,))]
+        loss = torch.compile(loss_of) if mode == "compiled" else loss_of
+
+        def step(x: torch.Tensor, y: torch.Tensor) -> object:
+            return loss(x, y).backward()
+
+    batch = batch_for(task, samples // options.world * (2 if mode == "pipelining" else 1))
     batch = [tensor.pin_memory() if device.type == "cuda" else tensor for tensor in batch]
-    optimizer = torch.optim.SGD(trained.parameters(), 0.001, momentum=0.9, weight_decay=5e-4, fused=True)
+    if task.adamw:
+        optimizer = torch.optim.AdamW(trained.parameters(), 1e-4, fused=True)
+    else:
+        optimizer = torch.optim.SGD(trained.parameters(), 0.001, momentum=0.9, weight_decay=5e-4, fused=True)
 
     def seconds_for(steps: int) -> float:
         began = time.perf_counter()
@@ -155,7 +185,8 @@ def samples_per_second(model: nn.Sequential, mode: str, device: torch.device, op
 
     seconds_for(WARM_UP_STEPS)
     steps = options.steps - WARM_UP_STEPS
-    return float(options.batch * steps / seconds_for(steps))
+    rate = samples * steps / seconds_for(steps)
+    return {"samples_per_second": rate, "parameters": sum(it.numel() for it in model.parameters())}
 
 
 def train(rank: int, options: argparse.Namespace, store: str) -> None:
@@ -165,13 +196,11 @@ def train(rank: int, options: argparse.Namespace, store: str) -> None:
     if options.world > 1:
         backend = "nccl" if device.type == "cuda" else "gloo"
         dist.init_process_group(backend, init_method=f"file://{store}", rank=rank, world_size=options.world)
-    for name in options.models:
+    for index in range(len(options.models)):
         for mode in options.modes:
-            torch.manual_seed(0)
-            model = MODELS[name]().to(device, memory_format=LAST)
-            rate = samples_per_second(model, mode, device, options)
+            result = measure(index, mode, device, options)
             if rank == 0:
-                say({"samples_per_second": rate, "parameters": sum(it.numel() for it in model.parameters())})
+                say(result)
     if options.world > 1:
         # All have passed the last step's barrier. Taking the groups down joins their threads, which can hang.
         os._exit(0)
@@ -179,17 +208,22 @@ def train(rank: int, options: argparse.Namespace, store: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("task", choices=["describe", "layers", "train"])
+    parser.add_argument("task", choices=["describe", "layers", "export", "train"])
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=["resnet18"])
-    parser.add_argument("--modes", nargs="+", choices=["eager", "ddp", "pipelining"], default=["eager"])
-    for name, default in {"world": 1, "batch": 128, "micro-batches": 4, "steps": 22}.items():
+    parser.add_argument("--modes", nargs="+", choices=["eager", "compiled", "ddp", "pipelining"], default=["eager"])
+    parser.add_argument("--batches", nargs="+", type=int, default=[128], help="one for each model")
+    parser.add_argument("--precision", choices=["tf32", "bf16"], default="tf32")
+    parser.add_argument("--folder", default=".", help="for the exports")
+    for name, default in {"world": 1, "micro-batches": 4, "steps": 26}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     if options.task == "describe":
         describe()
     elif options.task == "layers":
         layers(options.device)
+    elif options.task == "export":
+        torch.multiprocessing.spawn(export, (options,), len(options.models))
     elif options.world == 1:
         train(0, options, "")
     else:

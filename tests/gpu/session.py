@@ -9,10 +9,12 @@ import shlex
 import signal
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,10 @@ class Row:
         return self.ours / self.theirs if self.unit.endswith("/s") else self.theirs / self.ours
 
 
+# A row's case, what completes the row, and the GPUs that this needs.
+Attempt = tuple[str, Callable[[Row], object], int]
+
+
 @dataclass(eq=False)
 class Session:
     out: Path
@@ -63,7 +69,16 @@ class Session:
     rehearsal: bool
     deadline: float  # of the current part, by time.monotonic
     part: str = ""
+    title: str = ""
+    jobs: int = 1  # the checks that run at once
     rows: list[Row] = field(default_factory=list)
+    running: "set[subprocess.Popen[bytes]]" = field(default_factory=set)
+    temporary: "tempfile.TemporaryDirectory[str]" = field(default_factory=tempfile.TemporaryDirectory)
+
+    @property
+    def scratch(self) -> Path:
+        """For data, models and runs, which are too large to keep."""
+        return Path(self.temporary.name)
 
     @property
     def backend(self) -> str:
@@ -80,21 +95,30 @@ class Session:
         print(f"{self.part}: {name}", file=sys.stderr, flush=True)
         with log.open("a") as errors, tempfile.TemporaryFile("w+", errors="replace") as results:
             print("$", shlex.join(map(str, words)), file=errors, flush=True)
-            environment = {**os.environ, **(variables or {})}
+            # Checks disturb each other's timings, which must reach neither the user's cache nor a benchmark's.
+            environment = {
+                **os.environ,
+                "XDG_CACHE_HOME": str(self.scratch / f"cache-{self.part}"),
+                **(variables or {}),
+            }
             try:
                 process = subprocess.Popen(
                     words, stdin=subprocess.PIPE, stdout=results, stderr=errors, env=environment, start_new_session=True
                 )
             except OSError as error:
                 raise Unfinished(FAILED, f"{words[0]}: {error.strerror}; run the part 'build'") from error
+            began = time.monotonic()
+            self.running.add(process)
             try:
                 process.communicate(text.encode(), timeout=seconds if math.isfinite(seconds) else None)
             except subprocess.TimeoutExpired as error:
                 raise Unfinished(LATE, f"stopped after {seconds:.0f} s; see {log.name}") from error
             finally:
                 stop(process)
+                self.running.discard(process)
                 results.seek(0)
                 errors.write(output := results.read())
+                print(f"Exit status {process.returncode} after {time.monotonic() - began:.1f} s", file=errors)
         if process.returncode:
             raise Unfinished(FAILED, f"exit status {process.returncode}; see {log.name}")
         return output
@@ -104,6 +128,23 @@ class Session:
 
     def attempt(self, case: str, fill: Callable[[Row], object], gpus: int = 1) -> None:
         """Adds a row, which `fill` completes unless the machine has too few GPUs."""
+        self.rows.append(self.row_for(case, fill, gpus))
+        self.save()
+
+    def attempt_together(self, attempts: Sequence[Attempt]) -> None:
+        """The same for rows that measure no time."""
+        with ThreadPoolExecutor(self.jobs) as pool:
+            try:
+                for row in pool.map(lambda attempt: self.row_for(*attempt), attempts):
+                    self.rows.append(row)
+                    self.save()
+            except KeyboardInterrupt:
+                self.deadline = 0
+                for process in list(self.running):
+                    stop(process)
+                raise
+
+    def row_for(self, case: str, fill: Callable[[Row], object], gpus: int) -> Row:
         row = Row(self.part, case)
         try:
             if gpus > self.gpus and not self.rehearsal:
@@ -111,12 +152,17 @@ class Session:
             fill(row)
         except Unfinished as reason:
             row.status, row.note = reason.args
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, OSError) as error:
             row.status, row.note = FAILED, f"its output was not understood: {error!r}"
-        self.rows.append(row)
+        return row
 
-    def report(self, title: str) -> bool:
+    def report(self) -> bool:
         """Prints and saves the table. Returns whether all that could run did so and passed."""
+        print(self.save())
+        return all(row.status in (PASSED, SKIPPED) for row in self.rows)
+
+    def save(self) -> str:
+        """Writes the table so far, and one archive of it and the logs, so that a machine may vanish at any time."""
 
         def figure(value: float | None) -> str:
             return "" if value is None else f"{value:.1f}"
@@ -134,9 +180,15 @@ class Session:
         ]
         counts = Counter(row.status for row in self.rows)
         summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or "No rows"
-        table = "\n".join([title, "", *map(str.rstrip, lines), "", f"{summary}. The logs are in {self.out}."])
-        print(table)
+        table = "\n".join([self.title, "", *map(str.rstrip, lines), "", f"{summary}. The logs are in {self.out}."])
         (self.out / "table.txt").write_text(table + "\n")
         rows = [{**asdict(row), "gain": row.gain} for row in self.rows]
-        (self.out / "table.json").write_text(json.dumps({"version": 1, "title": title, "rows": rows}, indent=1) + "\n")
-        return not counts[FAILED] and not counts[LATE]
+        (self.out / "table.json").write_text(
+            json.dumps({"version": 1, "title": self.title, "rows": rows}, indent=1) + "\n"
+        )
+        draft = self.out / "results.part"
+        with tarfile.open(draft, "w:gz", compresslevel=1) as archive:
+            for path in sorted([*self.out.glob("table.*"), *self.out.glob("*.log")]):
+                archive.add(path, path.name)
+        draft.replace(self.out / "results.tar.gz")
+        return table

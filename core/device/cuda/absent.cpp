@@ -13,6 +13,8 @@ CudaVersions cuda_versions() { return {}; }
 
 std::string visible_gpus() { return ""; }
 
+bool has_unusable_gpu() { return false; }
+
 std::string why_no_gpu() { return "this build has no CUDA support (./run build cuda makes one that has)"; }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is the CUDA build's

@@ -63,6 +63,8 @@ class CudaBackend : public Backend {
           it.name, it.capability / 10.0, kOldestCapability / 10.0);
     }
     at::globalContext().lazyInitDevice(c10::kCUDA);
+    // Some of cuDNN's engines add atomically, and a run that used them would not resume bit for bit.
+    at::globalContext().setDeterministicCuDNN(true);
     // Branches change streams from one micro-batch to the next, and autograd's waits for that are wanted.
     at::globalContext().setWarnOnAccumulateGradStreamMismatch(false);
     // Asking turns direct copies on where the hardware has them; others pass through the host.
@@ -139,6 +141,12 @@ std::string visible_gpus() {
   std::string uuids;
   for (const Gpu& gpu : list_gpus()) uuids += gpu.uuid;
   return uuids;
+}
+
+bool has_unusable_gpu() {
+  int count = 0;
+  const cudaError_t error = cudaGetDeviceCount(&count);
+  return driver_cuda() > 0 && error != cudaSuccess && error != cudaErrorNoDevice;
 }
 
 std::string why_no_gpu() {

@@ -24,6 +24,8 @@ int gpu_count();
 std::vector<Gpu> list_gpus();
 /// Their UUIDs.
 std::string visible_gpus();
+/// Whether a driver is there but fails, as one that is too old does. GPUs that are absent or hidden do not count.
+bool has_unusable_gpu();
 /// The cause and the remedy.
 std::string why_no_gpu();
 CudaVersions cuda_versions();

@@ -87,6 +87,8 @@ class CudaStream : public GpuStream {
   void* handle() const override { return raw(current()); }
   void run(const kernels::Update& update) override { C10_CUDA_CHECK(kernels::cuda::run(update, raw(current()))); }
   void run(const kernels::DropoutMask& mask) override { C10_CUDA_CHECK(kernels::cuda::run(mask, raw(current()))); }
+  void run(const kernels::NormForward& pass) override { run_norm(pass); }
+  void run(const kernels::NormBackward& pass) override { run_norm(pass); }
   const kernels::Convolver* convolver() const override { return &handles_.convolver_of(raw(current())); }
   void begin_range(const std::string& name) override { nvtxRangePushA(name.c_str()); }
   void end_range() override { nvtxRangePop(); }
@@ -101,12 +103,21 @@ class CudaStream : public GpuStream {
   }
 
  private:
+  // The allocator gives the workspace to nothing but later work of this stream.
+  template <typename Pass>
+  void run_norm(const Pass& pass) {
+    const kernels::cuda::NormTiles tiles = kernels::cuda::tiles_of(pass.norm, handles_.multiprocessors());
+    const c10::DataPtr workspace = allocator::get()->allocate(workspace_floats(tiles) * sizeof(float));
+    const kernels::cuda::NormArguments<Pass> arguments{pass, tiles, static_cast<float*>(workspace.get())};
+    C10_CUDA_CHECK(kernels::cuda::run(arguments, raw(current())));
+  }
+
   c10::Stream make_side_stream() override {
     side_ = handles_.lease_stream(true);
     return side_->unwrap();
   }
 
-  EventPtr record_on(c10::Stream stream) override { return handles_.record(raw(stream)); }
+  EventPtr record_on(c10::Stream stream, bool timed) override { return handles_.record(raw(stream), timed); }
 
   void hold_back(c10::Stream stream, const Event& event, Site) override {
     C10_CUDA_CHECK(cudaStreamWaitEvent(raw(stream), GpuHandles::handle_of(event), 0));

@@ -6,6 +6,7 @@
 #include <c10/util/ScopeExit.h>
 
 #include <stdexcept>
+#include <thread>
 
 #include "core/base/clock.h"
 #include "kernels/cuda/convolver.h"
@@ -65,14 +66,21 @@ std::unique_ptr<kernels::Convolver> convolver_with_room(cudaStream_t stream) {
 
 // Recording an event again does not disturb the streams that were told to wait for it before.
 struct GpuHandles::CudaEvent : Event {
-  CudaEvent(GpuHandles& owner, cudaEvent_t handle) : owner(owner), handle(handle) {}
+  CudaEvent(GpuHandles& owner, cudaEvent_t handle, bool timed) : owner(owner), handle(handle), timed(timed) {}
   CudaEvent(const CudaEvent&) = delete;
   ~CudaEvent() override {
     const std::scoped_lock lock(owner.spares_mutex_);
-    owner.spare_events_.push_back(handle);
+    owner.spare_events_[timed ? 1 : 0].push_back(handle);
   }
 
-  double seconds() const override { return owner.seconds_of(handle); }
+  // CUDA's own wait either spins, on a core that the loader needs, or has every event interrupt the host.
+  double seconds() const override {
+    constexpr double kSpinSeconds = 200e-6;
+    for (const double start = clock_seconds(); !reached();) {
+      if (clock_seconds() - start > kSpinSeconds) std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+    return owner.seconds_of(handle);
+  }
 
   bool reached() const override {
     const c10::cuda::CUDAGuard guard(owner.gpu_);
@@ -87,7 +95,12 @@ struct GpuHandles::CudaEvent : Event {
 
   GpuHandles& owner;
   cudaEvent_t handle;
+  bool timed;
 };
+
+GpuHandles::GpuHandles(c10::DeviceIndex gpu) : gpu_(gpu) {
+  C10_CUDA_CHECK(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, gpu));
+}
 
 GpuHandles& GpuHandles::of(int gpu) {
   static std::mutex mutex;
@@ -115,11 +128,12 @@ std::shared_ptr<const c10::cuda::CUDAStream> GpuHandles::lease_stream(bool urgen
   return {new c10::cuda::CUDAStream(c10::cuda::getStreamFromExternal(handle, gpu_)), give_back};
 }
 
-EventPtr GpuHandles::record(cudaStream_t stream) {
+EventPtr GpuHandles::record(cudaStream_t stream, bool timed) {
   const c10::cuda::CUDAGuard guard(gpu_);
-  cudaEvent_t handle = take_spare(spare_events_, spares_mutex_);
-  if (handle == nullptr) C10_CUDA_CHECK(cudaEventCreateWithFlags(&handle, cudaEventBlockingSync));
-  auto event = std::make_shared<CudaEvent>(*this, handle);
+  cudaEvent_t handle = take_spare(spare_events_[timed ? 1 : 0], spares_mutex_);
+  if (handle == nullptr)
+    C10_CUDA_CHECK(cudaEventCreateWithFlags(&handle, timed ? cudaEventDefault : cudaEventDisableTiming));
+  auto event = std::make_shared<CudaEvent>(*this, handle, timed);
   C10_CUDA_CHECK(cudaEventRecord(handle, stream));
   return event;
 }
@@ -155,11 +169,10 @@ void GpuHandles::between_captures(const std::function<void()>& work) {
 double GpuHandles::seconds_of(cudaEvent_t event) {
   constexpr double kRenewalSeconds = 10;
   const c10::cuda::CUDAGuard guard(gpu_);
-  C10_CUDA_CHECK(cudaEventSynchronize(event));
   const std::scoped_lock lock(clock_mutex_);
   if (!idle_ || clock_seconds() - reference_seconds_ > kRenewalSeconds) {
     if (!idle_) idle_ = lease_stream(true);
-    // Unlike the others, it is waited for by spinning, which ends within microseconds.
+    // It is waited for by spinning, which ends within microseconds.
     if (reference_ == nullptr) C10_CUDA_CHECK(cudaEventCreate(&reference_));
     C10_CUDA_CHECK(cudaEventRecord(reference_, idle_->stream()));
     C10_CUDA_CHECK(cudaEventSynchronize(reference_));

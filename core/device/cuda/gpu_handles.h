@@ -20,9 +20,10 @@ class GpuHandles {
  public:
   static GpuHandles& of(int gpu);
 
+  int multiprocessors() const { return multiprocessors_; }
   /// The caller's alone, until the last copy is gone.
   std::shared_ptr<const c10::cuda::CUDAStream> lease_stream(bool urgent);
-  EventPtr record(cudaStream_t stream);
+  EventPtr record(cudaStream_t stream, bool timed);
   static cudaEvent_t handle_of(const Event& event);
   /// Made at its first use, since it has a workspace.
   const kernels::Convolver& convolver_of(cudaStream_t stream);
@@ -35,13 +36,15 @@ class GpuHandles {
  private:
   struct CudaEvent;
 
-  explicit GpuHandles(c10::DeviceIndex gpu) : gpu_(gpu) {}
+  explicit GpuHandles(c10::DeviceIndex gpu);
+  /// Of an event that has been reached.
   double seconds_of(cudaEvent_t event);
 
   c10::DeviceIndex gpu_;
+  int multiprocessors_ = 0;
   std::mutex spares_mutex_;
   std::array<std::vector<cudaStream_t>, 2> spare_streams_;  ///< by whether they are urgent
-  std::vector<cudaEvent_t> spare_events_;
+  std::array<std::vector<cudaEvent_t>, 2> spare_events_;    ///< by whether they are timed
 
   std::mutex convolvers_mutex_;
   std::map<cudaStream_t, std::unique_ptr<kernels::Convolver>> convolvers_;

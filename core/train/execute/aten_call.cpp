@@ -79,7 +79,12 @@ Argument spread(const Argument& argument, const c10::Argument& declared) {
   return {Argument::List(declared.N().value_or(1), argument)};
 }
 
-/// Autocast would hand an LSTM to oneDNN in bfloat16, which fails on processors without AVX-512.
+/// Autocast would hand an LSTM to oneDNN in bfloat16, which fails on processors without AVX-512. It would hand any
+/// recurrent layer to cuDNN in float16, whose gradients underflow without loss scaling.
+bool needs_float32(const c10::FunctionSchema& schema, c10::Device device) {
+  return device.is_cpu() ? schema.name() == "aten::lstm" : schema.argumentIndexWithName("has_biases").has_value();
+}
+
 void call_in_float32(const c10::OperatorHandle& handle, torch::jit::Stack& stack) {
   const c10::impl::ExcludeDispatchKeyGuard no_autocast(c10::autocast_dispatch_keyset);
   const auto widened = [](const at::Tensor& it) { return it.is_floating_point() ? it.to(at::kFloat) : it; };
@@ -98,7 +103,10 @@ void call_in_float32(const c10::OperatorHandle& handle, torch::jit::Stack& stack
 }  // namespace
 
 AtenCall::AtenCall(const Operation& operation, c10::Device device)
-    : handle_(find_operator(operation)), device_(device), results_(operation.results) {
+    : handle_(find_operator(operation)),
+      device_(device),
+      needs_float32_(needs_float32(schema(), device)),
+      results_(operation.results) {
   for (const NamedArgument& given : operation.arguments) {
     if (position_of(given.name) < 0) {
       reject("{} cannot run: LibTorch's version of it has no argument '{}'. Export with PyTorch 2.10.",
@@ -133,7 +141,7 @@ torch::jit::Stack AtenCall::arguments(const Frame& frame) const {
 }
 
 void AtenCall::call(torch::jit::Stack stack, Frame& frame) const {
-  if (at::autocast::is_autocast_enabled(at::kCPU) && schema().name() == "aten::lstm") {
+  if (needs_float32_ && at::autocast::is_autocast_enabled(device_.type())) {
     call_in_float32(handle_, stack);
   } else {
     handle_.callBoxed(stack);

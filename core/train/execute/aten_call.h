@@ -36,6 +36,7 @@ class AtenCall {
 
   c10::OperatorHandle handle_;
   c10::Device device_;
+  bool needs_float32_;
   torch::jit::Stack constants_;
   std::vector<Computed> computed_;
   std::vector<ValueId> results_;

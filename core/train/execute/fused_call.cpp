@@ -1,6 +1,5 @@
 #include "core/train/execute/fused_call.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 #include <torch/csrc/autograd/function.h>
@@ -11,7 +10,6 @@
 
 #include "core/train/execute/layer_streams.h"
 #include "core/train/execute/stage_state.h"
-#include "kernels/cpu/batch_norm.h"
 
 namespace stagecraft {
 namespace {
@@ -22,31 +20,38 @@ float* floats_in(const at::Tensor& tensor) { return tensor.defined() ? tensor.da
 
 void* elements_of(const at::Tensor& tensor) { return tensor.defined() ? tensor.data_ptr() : nullptr; }
 
-kernels::cpu::Cores own_cores() { return {at::get_num_threads()}; }
+/// In channels_last, and at an address that a GPU's kernels take.
+at::Tensor in_rows(const at::Tensor& tensor) {
+  const bool aligned = tensor.is_cpu() || reinterpret_cast<std::uintptr_t>(tensor.data_ptr()) % 16 == 0;
+  return aligned ? tensor.contiguous(kChannelsLast) : tensor.clone(kChannelsLast);
+}
 
 struct FusedBackward : torch::autograd::Node {
   using Node::Node;
 
   torch::autograd::variable_list apply(torch::autograd::variable_list&& gradients) override {
-    if (!gradients[0].defined()) return torch::autograd::variable_list(2);
+    if (!gradients[0].defined()) return torch::autograd::variable_list(num_outputs());
     const at::Tensor samples = input.unpack(), result = output.unpack();
-    const at::Tensor gradient = std::exchange(gradients[0], {}).contiguous(kChannelsLast);
-    // Writing over a tensor that has just been read saves fetching another from memory.
+    const at::Tensor gradient = in_rows(std::exchange(gradients[0], {}));
+    const auto fresh = [&] { return at::empty_like(samples, kChannelsLast); };
+    // Writing over a tensor that has just been read saves fetching another from memory. On a GPU, a stream may have yet
+    // to read one that the host has let go of.
     const auto reused = [&](const at::Tensor& tensor) {
-      return tensor.use_count() == 1 && tensor.storage().use_count() == 1 ? tensor
-                                                                          : at::empty_like(samples, kChannelsLast);
+      return tensor.is_cpu() && tensor.use_count() == 1 && tensor.storage().use_count() == 1 ? tensor : fresh();
     };
-    const bool clamps = !std::isnan(norm.low), to_input = should_compute_output(0),
-               to_residual = should_compute_output(1);
-    const at::Tensor passed = clamps ? reused(gradient) : at::Tensor();
+    const bool has_edges = num_outputs() > 0, to_input = has_edges && should_compute_output(0),
+               to_residual = has_edges && should_compute_output(1);
+    // A GPU repeats the clamp sooner than it writes and reads a tensor.
+    const bool keeps_passed = !std::isnan(norm.low) && (samples.is_cpu() || result.defined());
+    const at::Tensor passed = keeps_passed ? reused(gradient) : at::Tensor();
     at::Tensor input_gradient;
-    if (to_input)
-      input_gradient = to_residual ? at::empty_like(samples, kChannelsLast) : clamps ? passed : reused(gradient);
+    if (to_input) input_gradient = to_residual ? fresh() : keeps_passed ? passed : reused(gradient);
     norm.input = elements_of(samples);
-    kernels::cpu::run_backward(own_cores(), norm,
-                               {elements_of(result), elements_of(gradient), elements_of(passed),
-                                elements_of(input_gradient), floats_in(weight_sum), floats_in(bias_sum)});
-    return {input_gradient, !to_residual ? at::Tensor() : clamps ? passed : gradient};
+    this_stream().run(kernels::NormBackward{norm,
+                                            {elements_of(result), elements_of(gradient), elements_of(passed),
+                                             elements_of(input_gradient), floats_in(weight_sum), floats_in(bias_sum)}});
+    if (!has_edges) return {};
+    return {input_gradient, !to_residual ? at::Tensor() : keeps_passed ? passed : gradient};
   }
 
   void release_variables() override {
@@ -54,7 +59,7 @@ struct FusedBackward : torch::autograd::Node {
     output.reset_data();
   }
 
-  kernels::cpu::BatchNorm norm;
+  kernels::BatchNorm norm;
   torch::autograd::SavedVariable input, output;
   at::Tensor moments;  ///< what `norm` points into
   at::Tensor weight_sum, bias_sum;
@@ -87,26 +92,28 @@ class FusedNorm {
       return false;
 
     const at::Tensor moments = at::empty({2 * channels}, input.options().dtype(at::kFloat));
-    const kernels::cpu::BatchNorm norm{input.numel() / channels,
-                                       static_cast<int>(channels),
-                                       elements_of(input),
-                                       floats_in(given(weight)),
-                                       floats_in(given(bias)),
-                                       *operation.find("eps")->as<double>(),
-                                       fusion_.low,
-                                       fusion_.high,
-                                       floats_in(moments),
-                                       floats_in(moments) + channels,
-                                       bf16};
+    const kernels::BatchNorm norm{input.numel() / channels,
+                                  static_cast<int>(channels),
+                                  elements_of(input),
+                                  floats_in(given(weight)),
+                                  floats_in(given(bias)),
+                                  *operation.find("eps")->as<double>(),
+                                  fusion_.low,
+                                  fusion_.high,
+                                  floats_in(moments),
+                                  floats_in(moments) + channels,
+                                  bf16};
     const at::Tensor output = at::empty(input.sizes(), input.options(), kChannelsLast);
-    kernels::cpu::run_forward(own_cores(), norm, elements_of(residual), elements_of(output));
-    if (pass.mode == Mode::train && !entries_.empty()) log(norm, entries_[pass.micro_batch]);
+    const kernels::NormForward forward{norm, elements_of(residual), elements_of(output), log_of(pass)};
+    if (!this_stream().can_run(forward)) return false;
+    this_stream().run(forward);
 
     const bool trains = state_.bucket_of(weight) >= 0 || state_.bucket_of(bias) >= 0;
-    if (c10::GradMode::is_enabled() && !operation.no_grad &&
-        (trains || torch::autograd::compute_requires_grad(input, residual))) {
-      const std::shared_ptr<FusedBackward> node(new FusedBackward(torch::autograd::collect_next_edges(input, residual)),
-                                                torch::autograd::deleteNode);
+    const bool passes_on = torch::autograd::compute_requires_grad(input, residual);
+    if (c10::GradMode::is_enabled() && !operation.no_grad && (trains || passes_on)) {
+      // Autograd makes its caller wait for the stream of a node only if that has no edges.
+      auto edges = passes_on ? torch::autograd::collect_next_edges(input, residual) : torch::autograd::edge_list();
+      const std::shared_ptr<FusedBackward> node(new FusedBackward(std::move(edges)), torch::autograd::deleteNode);
       node->norm = norm;
       node->input = {input.detach(), false};
       if (residual.defined() && !std::isnan(norm.low)) node->output = {output.detach(), false};
@@ -120,15 +127,12 @@ class FusedNorm {
   }
 
  private:
-  void log(const kernels::cpu::BatchNorm& norm, const Statistics::Entry& entry) const {
-    const auto momentum = static_cast<float>(*fusion_.norm->find("momentum")->as<double>());
-    const double unbiased = static_cast<double>(norm.rows) / static_cast<double>(norm.rows - 1);
-    std::copy_n(norm.mean, norm.channels, floats_in(entry.mean));
-    std::transform(norm.variance, norm.variance + norm.channels, floats_in(entry.variance),
-                   [&](float variance) { return static_cast<float>(variance * unbiased); });
-    std::fill_n(floats_in(entry.mean_momentum), norm.channels, momentum);
-    std::fill_n(floats_in(entry.variance_momentum), norm.channels, momentum);
-    if (entry.count.defined()) *floats_in(entry.count) = 1;
+  kernels::NormLog log_of(const PassContext& pass) const {
+    if (pass.mode != Mode::train || entries_.empty()) return {};
+    const Statistics::Entry& it = entries_[pass.micro_batch];
+    return {floats_in(it.mean),          floats_in(it.variance),
+            floats_in(it.mean_momentum), floats_in(it.variance_momentum),
+            floats_in(it.count),         static_cast<float>(*fusion_.norm->find("momentum")->as<double>())};
   }
 
   Fusion fusion_;
@@ -139,9 +143,7 @@ class FusedNorm {
 }  // namespace
 
 FusedCall make_fused_call(const Fusion& fusion, StageState& state) {
-  if (!state.model().kernels || !state.model().channels_last || !state.device().is_cpu() ||
-      this_stream().convolver() == nullptr)
-    return {};
+  if (!state.model().kernels || !state.model().channels_last) return {};
   const Operation& norm = *fusion.norm;
   for (const ValueId id : {norm.value_of("weight"), norm.value_of("bias")}) {
     if (id != kNoValue && !state.is_stable_float32(id)) return {};

@@ -11,7 +11,7 @@ class StageState;
 /// done nothing, in evaluation and for tensors that its kernel cannot take.
 using FusedCall = std::function<bool(Frame&, const PassContext&)>;
 
-/// Empty unless the calling thread's stream has the CPU's kernels and the model may use them. The gradients of the
+/// Empty unless the model may use the project's kernels. The gradients of the
 /// weight and the bias go straight into the flat buffer.
 FusedCall make_fused_call(const Fusion& fusion, StageState& state);
 

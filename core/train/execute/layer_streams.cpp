@@ -4,6 +4,8 @@
 #include <c10/core/GradMode.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
+#include "core/device/warnings.h"
+
 namespace stagecraft {
 namespace {
 
@@ -18,6 +20,7 @@ thread_local std::exception_ptr failure_to_enter;
 void become_lane(Stream& stream) {
   stream.enter();
   entered_stream = &stream;
+  report_warnings_once();
   // Otherwise all lanes of a GPU would share one thread for their backward passes.
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
 }
@@ -98,7 +101,7 @@ void LayerStreams::run(const std::vector<Task>& tasks) {
     for (const Task& task : tasks) task();
     return;
   }
-  Fork fork{tasks, this_stream().record()};
+  Fork fork{tasks, this_stream().record_untimed()};
   std::unique_lock lock(mutex_);
   forks_.push_back(&fork);
   work_.notify_all();

@@ -12,9 +12,6 @@
 namespace stagecraft {
 namespace {
 
-/// Each tensor starts on a cache line.
-std::int64_t padded(std::int64_t floats) { return (floats + 15) / 16 * 16; }
-
 float* floats_of(const at::Tensor& tensor) { return tensor.defined() ? tensor.data_ptr<float>() : nullptr; }
 
 }  // namespace

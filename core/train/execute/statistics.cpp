@@ -1,6 +1,8 @@
 #include "core/train/execute/statistics.h"
 
-#include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
+
+#include "core/train/execute/tensors.h"
 
 namespace stagecraft {
 
@@ -13,7 +15,7 @@ Statistics::Statistics(const Model& model, const std::vector<int>& state, int mi
     const bool counter = !is_differentiable(type.dtype);
     std::int64_t& used = counter ? counters : moments;
     places_[id] = {counter, used, type.elements()};
-    used += type.elements();
+    used += counter ? type.elements() : padded(type.elements());
   }
   std::map<ValueId, int> calls;
   for (const Operation& operation : graph_.operations) {
@@ -24,13 +26,12 @@ Statistics::Statistics(const Model& model, const std::vector<int>& state, int mi
     rows_per_pass_ = std::max<std::int64_t>(rows_per_pass_, calls[mean]);
   }
   rows_ = rows_per_pass_ * micro_batches;
-  moments_ = at::empty({moments}, at::TensorOptions(device).dtype(at::kFloat));
-  counters_ = at::empty({counters}, at::TensorOptions(device).dtype(at::kLong));
+  row_floats_ = padded(2 * moments + counters);
+  moments_ = at::zeros({moments}, at::TensorOptions(device).dtype(at::kFloat));
+  counters_ = at::zeros({counters}, at::TensorOptions(device).dtype(at::kLong));
 }
 
-void Statistics::use_log(const at::Tensor& memory) {
-  log_ = memory.view({rows_, 2 * moments_.numel() + counters_.numel()});
-}
+void Statistics::use_log(const at::Tensor& memory) { log_ = memory.view({rows_, row_floats_}); }
 
 // Slices get version counters of their own: autograd saves some of them, and others are written meanwhile.
 at::Tensor Statistics::tensor(ValueId id) const {

@@ -28,7 +28,7 @@ class Statistics {
   Statistics(const Model& model, const std::vector<int>& state, int micro_batches, c10::Device device);
 
   /// The floats that the log needs, zeroed.
-  std::int64_t log_size() const { return rows_ * (2 * moments_.numel() + counters_.numel()); }
+  std::int64_t log_size() const { return rows_ * row_floats_; }
   void use_log(const at::Tensor& memory);
 
   /// Where one of its tensors lives.
@@ -48,6 +48,7 @@ class Statistics {
   std::map<const Operation*, int> repeats_;  ///< how often the pass has called the same module before
   std::int64_t rows_per_pass_ = 0;
   std::int64_t rows_ = 0;
+  std::int64_t row_floats_ = 0;
   at::Tensor moments_, counters_, log_;
 };
 
