@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "core/base/indices.h"
 #include "core/graph/operators.h"

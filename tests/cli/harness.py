@@ -190,7 +190,8 @@ class Training:
             count = len(batch) if self.loss == "model" else (self.data["targets"][batch] != -100).sum()
             optimizer.zero_grad()
             self.losses.append(0)
-            for part in filter(len, batch.tensor_split(self.micro_batches)):
+            # A model's own loss is that of the whole batch. Otherwise the parts matter only to BatchNorm and the like.
+            for part in filter(len, batch.tensor_split(1 if self.loss == "model" else self.micro_batches)):
                 loss = self.summed_loss(model, part) / count
                 loss.backward()
                 self.losses[-1] += loss.item()

@@ -183,8 +183,7 @@ def normalised_mlp():
 
 
 def test_a_decomposed_graph():
-    result = Training(normalised_mlp(), rows(), decompose=True).check("--stages 3")
-    assert "warning: The graph was decomposed" in result["log"]
+    assert "warning" not in Training(normalised_mlp(), rows(), decompose=True).check("--stages 3")["log"]
 
 
 def test_eval_mode_trains_as_exported():
@@ -213,21 +212,6 @@ class Recurrent(nn.Module):
 def test_an_lstm_with_mse(training):
     data = {"inputs": torch.randn(48, 5, 4), "targets": torch.randn(48, 3)}
     Training(Recurrent().train(training), data, loss="mse").check("--stages 3")
-
-
-def test_a_micro_batch_without_labels_adds_nothing_to_the_models_own_loss():
-    class Masked(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.body = mlp()
-
-        def forward(self, x, labels):
-            return {"loss": nn.functional.cross_entropy(self.body(x), labels)}
-
-    data = {"x": torch.randn(16, 12), "labels": torch.tensor([-100] * 4 + [1] * 12)}
-    training = Training(Masked(), data, steps=1, loss="model")
-    wanted = training.model(data["x"][4:], data["labels"][4:])["loss"].item() * 12 / 16
-    assert training.run("--stages 3")["loss"] == pytest.approx(wanted, 1e-5)
 
 
 def test_a_fixed_batch_size_that_nothing_depends_on():

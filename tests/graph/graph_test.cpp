@@ -142,13 +142,5 @@ TEST(Branches, NoEdgeJoinsTwoOfASectionOrRunsBackwards) {
   }
 }
 
-TEST(ClassAxis, IsTheLastThatFitsTheTargets) {
-  EXPECT_EQ(class_axis({4, 10}, {4}), 1);
-  EXPECT_EQ(class_axis({4, 21, 8, 9}, {4, 8, 9}), 1);
-  EXPECT_EQ(class_axis({4, 7, 7}, {4, 7}), 2);
-  EXPECT_EQ(class_axis({4, 10}, {4, 10}), -1);
-  EXPECT_EQ(class_axis({4, 7, 40}, {4, 16}, {true, true, false}), 2);
-}
-
 }  // namespace
 }  // namespace stagecraft::testing

@@ -106,7 +106,7 @@ void train_model(Invocation& it) {
   Setup setup = resumption ? resumed_setup(it, *resumption) : it.measured(Purpose::train);
   setup.request.run = setup.job.record;
   check_same_everywhere(setup.job.record, *it.cluster);
-  const bool has_classes = setup.job.model->loss != Loss::mse;
+  const bool has_classes = setup.job.model->loss.criterion.loss != Loss::mse;
   for (const std::string& line : summarise_data(setup.job.data->spec(), has_classes, setup.job.recipe.augment)) {
     console.note(line);
     options.log.push_back(line);
@@ -158,7 +158,8 @@ void score_weights(Invocation& it) {
     plan = it.planned(setup).plan;
   }
   const bool on_test = training.split.empty() ? setup.job.data->spec().test_samples > 0 : training.split == "test";
-  for (const std::string& line : summarise_data(setup.job.data->spec(), model.loss != Loss::mse, /*augments=*/false))
+  for (const std::string& line :
+       summarise_data(setup.job.data->spec(), model.loss.criterion.loss != Loss::mse, /*augments=*/false))
     it.console.note(line);
   if (!on_test && training.split.empty()) it.console.note("The data has no test samples, so all of it is scored.");
   const EvaluationOptions options{on_test ? Split::test : Split::train,

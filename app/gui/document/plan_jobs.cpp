@@ -17,13 +17,15 @@ QStringList conditions_of(const PlanFile& request) {
   const PlanOptions& options = request.options;
   const Recipe& recipe = request.recipe;
   QStringList conditions{QString::fromStdString(recipe.data), QString::fromStdString(options.backend.value_or("auto")),
-                         QString::fromStdString(options.machine)};
+                         QString::fromStdString(options.machine), QString::fromStdString(recipe.output),
+                         QString::number(recipe.ignore_index)};
   // An estimate holds for every batch and any number of devices.
   const bool measures = options.machine.empty() || !load_machine(options.machine).device;
   for (const int number :
        {measures ? options.batch.value_or(kDefaultBatch) : 0, measures ? options.devices.value_or(0) : 0,
         static_cast<int>(options.precision.value_or(Precision::fp32)), static_cast<int>(recipe.loss),
-        static_cast<int>(recipe.kernels), recipe.image_size.value_or(0), recipe.sequence_length.value_or(0)}) {
+        static_cast<int>(recipe.kernels), recipe.image_size.value_or(0), recipe.sequence_length.value_or(0),
+        recipe.class_axis.value_or(0)}) {
     conditions << QString::number(number);
   }
   for (const std::string& glob : recipe.freeze) conditions << QString::fromStdString(glob);

@@ -153,8 +153,9 @@ void PlanForm::add_bytes(const Field& field, std::optional<double> PlanOptions::
   add_text(
       field,
       [option, unit](const PlanOptions& it) { return it.*option ? bytes_text(*(it.*option)) + unit : QString(); },
-      [option, label = field.label.toStdString()](PlanOptions& it, const std::string& text) {
-        it.*option = text.empty() ? std::nullopt : std::optional(parse_bytes(text, label.c_str()));
+      [option, parse = unit.isEmpty() ? parse_bytes : parse_rate, label = field.label.toStdString()](
+          PlanOptions& it, const std::string& text) {
+        it.*option = text.empty() ? std::nullopt : std::optional(parse(text, label.c_str()));
       },
       [this, otherwise, unit] {
         const double bytes = document_.snapshot()->profile().machine.*otherwise;
@@ -179,8 +180,10 @@ void PlanForm::add_main_fields() {
       {"batch", tr("Batch"), tr("Samples in a step, over all replicas.")}, kMaxBatch,
       [](const PlanOptions& it) { return *it.batch; }, [](PlanOptions& it, int value) { it.batch = value; });
   add_number(
-      {"micro_batches", tr("Micro-batches"), tr("The parts of a batch. At 0, the planner chooses.")}, kMaxMicroBatches,
-      [](const PlanOptions& it) { return it.micro_batches.value_or(0); },
+      {"micro_batches", tr("Micro-batches"),
+       tr("The parts of a batch. At 0, the planner chooses; where the count changes the result, as under BatchNorm or "
+          "dropout, it follows from the batch and the layout alone.")},
+      kMaxMicroBatches, [](const PlanOptions& it) { return it.micro_batches.value_or(0); },
       [](PlanOptions& it, int value) { it.micro_batches = value > 0 ? std::optional(value) : std::nullopt; },
       [this] { return tr("Auto (%1)").arg(document_.snapshot()->plan.micro_batches); });
 }
@@ -233,8 +236,8 @@ void PlanForm::add_machine() {
 void PlanForm::add_other_fields() {
   add_bytes({"memory", tr("Memory"), tr("The limit on each device, such as 16 GiB.")}, &PlanOptions::memory,
             &Machine::memory, {});
-  add_bytes({"bandwidth", tr("Bandwidth"), tr("Of each link, such as 10 GB/s.")}, &PlanOptions::bandwidth,
-            &Machine::bandwidth, "/s");
+  add_bytes({"bandwidth", tr("Bandwidth"), tr("Of each link, such as 10 GB/s, or 25 Gb/s in bits.")},
+            &PlanOptions::bandwidth, &Machine::bandwidth, "/s");
   add_text(
       {"speeds", tr("Speeds"), tr("One for each device, as multiples of the profile's: 1, 0.5")},
       [](const PlanOptions& it) {

@@ -127,16 +127,14 @@ void Run::stop() {
   observe();
 }
 
-void Run::resume(std::optional<std::int64_t> steps) {
+void Run::resume(const QStringList& options) {
   if (active()) {
     ask_run(folder_.toStdString(), RunRequest::proceed);
     return observe();
   }
   if (status_.attempt == 0 && plan_) return start(PlanFile(*plan_));
   if (const auto obstacle = why_not_resumable(folder_.toStdString())) throw InputError(*obstacle);
-  QStringList arguments{"--resume", folder_};
-  if (steps) arguments << "--steps" << QString::number(*steps);
-  relaunch(arguments);
+  relaunch(QStringList{"--resume", folder_} + options);
 }
 
 void Run::switch_to(const PlanFile& plan) {

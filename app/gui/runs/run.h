@@ -30,8 +30,8 @@ class Run : public QObject {
   void pause();
   /// The trainer finishes its step, and saves a checkpoint and the weights.
   void stop();
-  /// After a pause, or else from the last checkpoint; then `steps`, if given, is the new total.
-  void resume(std::optional<std::int64_t> steps = {});
+  /// After a pause, or else from the last checkpoint, and then with these options of `stagecraft train`.
+  void resume(const QStringList& options = {});
   /// Stops the run if it goes on, and resumes it under another plan.
   void switch_to(const PlanFile& plan);
 

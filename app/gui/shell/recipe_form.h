@@ -29,16 +29,25 @@ class RecipeForm : public QFormLayout {
     return add_line(name, label, help, blank, write, read);
   }
 
+  /// `words` stand for `values`.
+  template <typename T>
+  QComboBox* add_choice(const char* name, const QString& label, T Recipe::* member, const QList<T>& values,
+                        const QStringList& words, const QString& help) {
+    auto* box = new QComboBox;
+    box->addItems(words);
+    add_control(name, label, box, help);
+    connect(box, &QComboBox::activated, this,
+            [=, this](int index) { draft_.change(label, [&](Recipe& recipe) { recipe.*member = values[index]; }); });
+    follow([=](const Recipe& recipe) { box->setCurrentIndex(static_cast<int>(values.indexOf(recipe.*member))); });
+    return box;
+  }
+
   /// `words` are in the enum's order.
   template <typename Choice>
   void add_choice(const char* name, const QString& label, Choice Recipe::* member, const QStringList& words) {
-    auto* box = new QComboBox;
-    box->addItems(words);
-    add_control(name, label, box, {});
-    connect(box, &QComboBox::activated, this, [=, this](int index) {
-      draft_.change(label, [&](Recipe& recipe) { recipe.*member = static_cast<Choice>(index); });
-    });
-    follow([=](const Recipe& recipe) { box->setCurrentIndex(static_cast<int>(recipe.*member)); });
+    QList<Choice> values;
+    for (int index = 0; index < words.size(); ++index) values << static_cast<Choice>(index);
+    add_choice(name, label, member, values, words, {});
   }
 
   QCheckBox* add_switch(const char* name, const QString& label, bool Recipe::* member, const QString& help);

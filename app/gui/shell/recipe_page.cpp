@@ -16,6 +16,7 @@
 #include "app/gui/views/card.h"
 #include "app/gui/views/live_plot.h"
 #include "core/base/error.h"
+#include "core/zoo/zoo.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -57,17 +58,15 @@ RecipePage::RecipePage(Document& document, RecipeDraft& draft, Training& trainin
   auto* row = new QHBoxLayout(cards_);
   row->setContentsMargins({});
   row->setSpacing(4);
-  const auto add_column = [row](QWidget* upper, QWidget* lower) {
+  const auto add_column = [row](std::initializer_list<QWidget*> cards) {
     auto* column = new QVBoxLayout;
-    if (upper != nullptr) column->addWidget(upper);
-    column->addWidget(lower, 1);
+    for (QWidget* card : cards) column->addWidget(card);
+    column->setStretch(column->count() - 1, 1);
     row->addLayout(column, 1);
   };
-  add_column(nullptr, make_data_card());
-  QWidget* optimizer = make_optimizer_card();
-  add_column(optimizer, make_card(tr("Learning rate"), rate_note_, rate_));
-  QWidget* run = make_run_card();
-  add_column(run, make_launch_card());
+  add_column({make_data_card()});
+  add_column({make_loss_card(), make_optimizer_card(), make_card(tr("Learning rate"), rate_note_, rate_)});
+  add_column({make_run_card(), make_launch_card()});
 
   auto* scroll = new QScrollArea;
   scroll->setFrameShape(QFrame::NoFrame);
@@ -126,9 +125,42 @@ QWidget* RecipePage::make_data_card() {
   form->add_text("test_share", tr("Test share"), &Recipe::test_share,
                  tr("The share held out of data that comes without a split"), automatic);
   form->add_switch("shuffle", tr("Shuffle"), &Recipe::shuffle, tr("Take the samples in a new order in each epoch"));
-  form->add_switch("augment", tr("Augment"), &Recipe::augment, tr("Crop and flip images at random"));
+  form->add_switch("augment", tr("Augment"), &Recipe::augment, tr("Crop images at random, and mirror them if allowed"));
+  QWidget* flip = form->add_choice("flip", tr("Mirror images"), &Recipe::flip, {std::nullopt, true, false},
+                                   {tr("For CIFAR only"), tr("Yes"), tr("No")},
+                                   tr("Mirroring changes what digits, letters and arrows mean"));
+  form->show_when(flip, [](const Recipe& it) { return it.augment || it.flip == true; });
+  show_for_exports(*form, form->add_switch("byte_tokens", tr("Bytes as tokens"), &Recipe::byte_tokens,
+                                           tr("Take a text's bytes as the tokens, whatever the model's vocabulary")));
   form->add_switch("evaluate", tr("Evaluate"), &Recipe::evaluate, tr("Score the test data after each epoch"));
   return form_card(tr("Data"), form, samples_);
+}
+
+void RecipePage::show_for_exports(RecipeForm& form, QWidget* control) {
+  connect(&document_, &Document::changed, &form, [this, &form, control] {
+    form.setRowVisible(control, document_.snapshot() && !is_zoo_name(document_.request().model));
+  });
+}
+
+QWidget* RecipePage::make_loss_card() {
+  auto* form = new RecipeForm(draft_);
+  form->add_choice("loss_function", tr("Loss"), &Recipe::loss,
+                   {tr("Automatic"), tr("Cross-entropy"), tr("Binary cross-entropy"), tr("Mean squared error"),
+                    tr("The model's own")});
+  show_for_exports(*form, form->add_text("output", tr("Output"), &Recipe::output,
+                                         tr("The model's output that the loss reads: its name, or its index from 0"),
+                                         tr("automatic")));
+  show_for_exports(*form, form->add_text("class_axis", tr("Class axis"), &Recipe::class_axis,
+                                         tr("The axis of that output that holds the classes"), tr("automatic")));
+  const auto classifies = [](const Recipe& it) { return it.loss != Loss::mse && it.loss != Loss::model; };
+  form->show_when(
+      form->add_text("ignore_index", tr("Ignore index"), &Recipe::ignore_index, tr("The target that the loss skips")),
+      [=](const Recipe& it) { return classifies(it) || it.ignore_index != kIgnoredTarget; });
+  form->show_when(form->add_text("label_smoothing", tr("Label smoothing"), &Recipe::label_smoothing, {}),
+                  [=](const Recipe& it) {
+                    return (classifies(it) && it.loss != Loss::binary_cross_entropy) || it.label_smoothing > 0;
+                  });
+  return form_card(tr("Loss"), form);
 }
 
 QWidget* RecipePage::make_optimizer_card() {
@@ -164,17 +196,13 @@ QWidget* RecipePage::make_run_card() {
   form->add_text("steps", tr("Steps"), &Recipe::steps, tr("If given, they count in place of the epochs"),
                  tr("from the epochs"));
   form->follow([epochs](const Recipe& it) { epochs->setEnabled(!it.steps); });
-  form->add_choice("loss_function", tr("Loss"), &Recipe::loss,
-                   {tr("Automatic"), tr("Cross-entropy"), tr("Binary cross-entropy"), tr("Mean squared error"),
-                    tr("The model's own")});
-  form->show_when(form->add_text("label_smoothing", tr("Label smoothing"), &Recipe::label_smoothing, {}),
-                  [](const Recipe& it) { return it.loss == Loss::cross_entropy || it.label_smoothing > 0; });
   form->add_text("seed", tr("Seed"), &Recipe::seed, tr("For zoo weights, shuffling, augmentation and dropout"));
-  QWidget* weights = form->add_text("weights", tr("Weights"), &Recipe::weights, tr("A .safetensors file to start from"),
+  QWidget* weights = form->add_text("weights", tr("Weights"), &Recipe::weights,
+                                    tr("A .safetensors or .pth file, a folder, or an index of shards to start from"),
                                     tr("the model's own"));
   form->add_beside(weights, browse_button(tr("Choose weights"), [this] {
-                     const QString path =
-                         QFileDialog::getOpenFileName(this, tr("Weights"), {}, "safetensors (*.safetensors)");
+                     const QString path = QFileDialog::getOpenFileName(
+                         this, tr("Weights"), {}, tr("Weights (*.safetensors *.pth *.pt *.bin *.index.json)"));
                      if (!path.isEmpty())
                        draft_.change(tr("Weights"), [&](Recipe& it) { it.weights = path.toStdString(); });
                    }));
@@ -182,6 +210,9 @@ QWidget* RecipePage::make_run_card() {
                  tr("Parameters to leave untrained, such as conv1.*, layer1.*"), tr("nothing"));
   form->add_text("checkpoint_every", tr("Checkpoint every"), &Recipe::checkpoint_every, tr("A number of steps"),
                  tr("5 minutes"));
+  show_for_exports(*form,
+                   form->add_switch("as_exported", tr("As exported"), &Recipe::as_exported,
+                                    tr("Take the exported graph as it is, where it may differ from the model's code")));
   form->add_switch("kernels", tr("Tuned kernels"), &Recipe::kernels,
                    tr("Use Stagecraft's kernels where they are faster than LibTorch's. The model is profiled again."));
   form->add_switch("cuda_graphs", tr("CUDA graphs"), &Recipe::cuda_graphs,

@@ -23,13 +23,19 @@ RunActions::RunActions(RunList& runs, QWidget* page) : QObject(page), runs_(runs
   stop->setToolTip(tr("Finish the step, and save a checkpoint and the weights"));
   replan = new QAction(tr("Re-plan from This R&un"), this);
   replan->setShortcut(QKeySequence("Ctrl+Shift+R"));
-  others << add("open_plan", tr("Open Its P&lan"), [this](Run& run) {
-    emit open_requested(read_plan(QDir(run.folder()).filePath(kPlanFile).toStdString()));
-  }) << add("show_folder", tr("Show Its &Folder"), [](Run& run) {
-    QDesktopServices::openUrl(QUrl::fromLocalFile(run.folder()));
-  }) << add("copy_resume", tr("Copy the Command to Resu&me It"), [](Run& run) {
-    QGuiApplication::clipboard()->setText(shell_text(train_command({"--resume", run.folder()})));
-  }) << add("remove", {}, [this](Run& run) { remove(run); });
+  resume_changed_ =
+      add("resume_changed", tr("Resume on &Changed Data"), [](Run& run) { run.resume({"--accept-changed-data"}); });
+  others << add("open_plan", tr("Open Its P&lan"),
+                [this](Run& run) {
+                  emit open_requested(read_plan(QDir(run.folder()).filePath(kPlanFile).toStdString()));
+                })
+         << add("show_folder", tr("Show Its &Folder"),
+                [](Run& run) { QDesktopServices::openUrl(QUrl::fromLocalFile(run.folder())); })
+         << add("copy_resume", tr("Copy the Command to Resu&me It"),
+                [](Run& run) {
+                  QGuiApplication::clipboard()->setText(shell_text(train_command({"--resume", run.folder()})));
+                })
+         << resume_changed_ << add("remove", {}, [this](Run& run) { remove(run); });
   aim_at(nullptr);
 }
 
@@ -59,6 +65,7 @@ void RunActions::aim_at(Run* run) {
   stop->setEnabled(run != nullptr && run->active() && phase != Run::Phase::stopping);
   replan->setEnabled(run != nullptr && run->steps_done() > 0);
   for (QAction* action : std::as_const(others)) action->setEnabled(run != nullptr && run->status().attempt > 0);
+  resume_changed_->setEnabled(resume_changed_->isEnabled() && !run->active() && run->resumable());
   const bool from_elsewhere = run != nullptr && RunList::is_from_elsewhere(*run);
   others.back()->setText(from_elsewhere ? tr("Take It Off the L&ist") : tr("Move It to the Tras&h…"));
   others.back()->setEnabled(run != nullptr && (from_elsewhere || !run->active()));
@@ -71,7 +78,7 @@ void RunActions::resume(Run& run) {
   const int steps = QInputDialog::getInt(page_, tr("Train Further"),
                                          tr("Steps in all. A falling learning rate is spread over the new total."),
                                          2 * done, done + 1, INT_MAX, 1, &agreed);
-  if (agreed && run_ == &run) run.resume(steps);
+  if (agreed && run_ == &run) run.resume({"--steps", QString::number(steps)});
 }
 
 void RunActions::remove(Run& run) {

@@ -34,6 +34,7 @@ class RunActions : public QObject {
   RunList& runs_;
   QWidget* page_;
   QPointer<Run> run_;
+  QAction* resume_changed_;
 };
 
 }  // namespace stagecraft::gui
