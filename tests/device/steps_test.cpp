@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/formats/run_control.h"
+#include "core/formats/safetensors.h"
 #include "core/train/execute/links.h"
 #include "core/train/execute/profiler.h"
 #include "core/train/trainer.h"

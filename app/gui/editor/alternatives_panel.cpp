@@ -85,7 +85,7 @@ QString AlternativesPanel::layout_of(const Plan& plan) {
 bool AlternativesPanel::still_holds() const {
   if (!source_ || !shown_ || source_->measurement != shown_->measurement) return false;
   const auto given = [](const Snapshot& snapshot) {
-    const auto [model, it, recipe] = open_request(snapshot);
+    const auto [model, it, recipe, run] = open_request(snapshot);
     return std::tuple(it.devices, it.batch, it.precision, it.bandwidth, it.memory, it.speeds, it.pinned, it.module_cuts,
                       it.objective, it.sync_streams, it.overlap, recipe);
   };
