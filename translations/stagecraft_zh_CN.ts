@@ -48,8 +48,12 @@
         </translation>
     </message>
     <message>
-        <source>Every forward pass changes the buffer “%1”, so results will differ from one device&apos;s. Keep its readers in one stage without replicas.</source>
-        <translation>每次前向传播都会改变缓冲区“%1”，因此结果会与单设备不同。请把读取它的节点放在同一个没有副本的阶段中。</translation>
+        <source>Samples meet in the node “%1”, but only within a micro-batch, so the loss is not that of the whole batch.</source>
+        <translation>样本在节点“%1”处相互作用，但仅限于同一微批次内，因此该损失不等于整个批次的损失。</translation>
+    </message>
+    <message>
+        <source>The estimate does not know the cost of %1, so the step may take longer.</source>
+        <translation>估算不知道 %1 的开销，因此每步可能耗时更长。</translation>
     </message>
     <message numerus="yes">
         <source>Use %n device(s)</source>
@@ -2138,10 +2142,6 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>微批次数</translation>
     </message>
     <message>
-        <source>The parts of a batch. At 0, the planner chooses.</source>
-        <translation>一个批次分成的份数。为 0 时由规划器选择。</translation>
-    </message>
-    <message>
         <source>Auto (%1)</source>
         <translation>自动（%1）</translation>
     </message>
@@ -2202,8 +2202,12 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>带宽</translation>
     </message>
     <message>
-        <source>Of each link, such as 10 GB/s.</source>
-        <translation>每条链路的带宽，例如 10 GB/s。</translation>
+        <source>The parts of a batch. At 0, the planner chooses; where the count changes the result, as under BatchNorm or dropout, it follows from the batch and the layout alone.</source>
+        <translation>一个批次分成的份数。为 0 时由规划器选择；若份数会改变结果（如有 BatchNorm 或 dropout），则只由批次大小和布局决定。</translation>
+    </message>
+    <message>
+        <source>Of each link, such as 10 GB/s, or 25 Gb/s in bits.</source>
+        <translation>每条链路的带宽，如 10 GB/s，或以比特计的 25 Gb/s。</translation>
     </message>
     <message>
         <source>Speeds</source>
@@ -2468,10 +2472,6 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>数据增强</translation>
     </message>
     <message>
-        <source>Crop and flip images at random</source>
-        <translation>随机裁剪并翻转图像</translation>
-    </message>
-    <message>
         <source>Evaluate</source>
         <translation>评估</translation>
     </message>
@@ -2482,6 +2482,38 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>Data</source>
         <translation>数据</translation>
+    </message>
+    <message>
+        <source>Automatic</source>
+        <translation>自动</translation>
+    </message>
+    <message>
+        <source>Binary cross-entropy</source>
+        <translation>二元交叉熵</translation>
+    </message>
+    <message>
+        <source>Output</source>
+        <translation>输出</translation>
+    </message>
+    <message>
+        <source>The model&apos;s output that the loss reads: its name, or its index from 0</source>
+        <translation>损失所读取的模型输出：名称，或从 0 起的序号</translation>
+    </message>
+    <message>
+        <source>Class axis</source>
+        <translation>类别维度</translation>
+    </message>
+    <message>
+        <source>The axis of that output that holds the classes</source>
+        <translation>该输出中表示类别的维度</translation>
+    </message>
+    <message>
+        <source>Ignore index</source>
+        <translation>忽略的标签</translation>
+    </message>
+    <message>
+        <source>The target that the loss skips</source>
+        <translation>损失跳过的目标值</translation>
     </message>
     <message>
         <source>Optimizer</source>
@@ -2584,6 +2616,38 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>损失</translation>
     </message>
     <message>
+        <source>Crop images at random, and mirror them if allowed</source>
+        <translation>随机裁剪图像，允许时还会水平翻转</translation>
+    </message>
+    <message>
+        <source>Mirror images</source>
+        <translation>水平翻转</translation>
+    </message>
+    <message>
+        <source>For CIFAR only</source>
+        <translation>仅用于 CIFAR</translation>
+    </message>
+    <message>
+        <source>Yes</source>
+        <translation>是</translation>
+    </message>
+    <message>
+        <source>No</source>
+        <translation>否</translation>
+    </message>
+    <message>
+        <source>Mirroring changes what digits, letters and arrows mean</source>
+        <translation>翻转会改变数字、字母和箭头的含义</translation>
+    </message>
+    <message>
+        <source>Bytes as tokens</source>
+        <translation>以字节为词元</translation>
+    </message>
+    <message>
+        <source>Take a text&apos;s bytes as the tokens, whatever the model&apos;s vocabulary</source>
+        <translation>无论模型的词表多大，都把文本的字节当作词元</translation>
+    </message>
+    <message>
         <source>Cross-entropy</source>
         <translation>交叉熵</translation>
     </message>
@@ -2612,16 +2676,16 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>权重</translation>
     </message>
     <message>
-        <source>A .safetensors file to start from</source>
-        <translation>作为初始权重的 .safetensors 文件</translation>
-    </message>
-    <message>
         <source>the model&apos;s own</source>
         <translation>模型自带</translation>
     </message>
     <message>
         <source>Choose weights</source>
         <translation>选择权重</translation>
+    </message>
+    <message>
+        <source>Weights (*.safetensors *.pth *.pt *.bin *.index.json)</source>
+        <translation>权重 (*.safetensors *.pth *.pt *.bin *.index.json)</translation>
     </message>
     <message>
         <source>Freeze</source>
@@ -2646,6 +2710,14 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>5 minutes</source>
         <translation>5 分钟</translation>
+    </message>
+    <message>
+        <source>As exported</source>
+        <translation>按导出的图训练</translation>
+    </message>
+    <message>
+        <source>Take the exported graph as it is, where it may differ from the model&apos;s code</source>
+        <translation>即使导出的图可能与模型代码不同，也按原样使用</translation>
     </message>
     <message>
         <source>Tuned kernels</source>
@@ -2698,6 +2770,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>automatic</source>
         <translation>自动</translation>
+    </message>
+    <message>
+        <source>A .safetensors or .pth file, a folder, or an index of shards to start from</source>
+        <translation>作为起点的 .safetensors 或 .pth 文件、文件夹或分片索引</translation>
     </message>
     <message>
         <source>Stall timeout</source>
@@ -2791,6 +2867,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>Re-plan from This R&amp;un</source>
         <translation>根据此运行重新规划</translation>
+    </message>
+    <message>
+        <source>Resume on &amp;Changed Data</source>
+        <translation>在已更改的数据上继续(&amp;C)</translation>
     </message>
     <message>
         <source>Open Its P&amp;lan</source>

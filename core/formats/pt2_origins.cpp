@@ -65,6 +65,11 @@ bool is_identity_or_step(const Operation& operation) {
 
 bool has_custom_backward(const Operation& operation, const std::vector<StackFrame>& frames, std::string_view function,
                          std::string_view modules) {
+  // The Functions in these files of Transformers and timm only save memory: their backward pass is the derivative.
+  const auto is_derivative = [](const StackFrame& it) {
+    return it.is_in("/modeling_bloom.py") || it.is_in("/activations_me.py");
+  };
+  if (!frames.empty() && is_derivative(frames.back())) return false;
   // This is what autograd makes of a Function that returns its argument.
   if (bare_name(operation) == "view_as" && operation.value_of("self") == operation.value_of("other")) return true;
   if (std::ranges::any_of(frames, [](const StackFrame& it) { return it.file.ends_with("autograd_function.py"); }))

@@ -88,6 +88,15 @@ const SavedTensor* StateDict::find(const std::vector<std::string>& names) const 
   return nullptr;
 }
 
+bool have_same_values(const SavedTensor& a, const SavedTensor& b) {
+  const auto bytes = [](const SavedTensor& tensor) {
+    std::vector<std::byte> all(tensor.type.bytes());
+    tensor.read(all);
+    return all;
+  };
+  return a.type == b.type && bytes(a) == bytes(b);
+}
+
 fs::path weights_file_in(const fs::path& path) {
   std::error_code error;
   if (!fs::is_directory(path, error)) return path;

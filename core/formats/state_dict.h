@@ -28,4 +28,6 @@ std::filesystem::path weights_file_in(const std::filesystem::path& path);
 /// whose checksum is checked. Shards are found by their folder, their index, or any one of them. Throws InputError.
 SavedTensors read_weights(const std::filesystem::path& path);
 
+bool have_same_values(const SavedTensor& a, const SavedTensor& b);
+
 }  // namespace stagecraft

@@ -55,6 +55,15 @@ std::vector<StateUse> state_uses(const Dag& dag) {
   return uses;
 }
 
+/// Per node: whether it reads a tensor that has a gradient.
+std::vector<bool> passes_gradients(const Dag& dag) {
+  std::vector<bool> passes(dag.nodes.size());
+  for (const DagTensor& tensor : dag.tensors) {
+    for (const int reader : tensor.readers) passes[reader] = passes[reader] || tensor.gradient;
+  }
+  return passes;
+}
+
 /// A pass takes as long as the slower of its arithmetic and its memory traffic. Each of a layer's two gradients is as
 /// much work as its forward pass; any other node's backward pass is twice its forward pass.
 Costs roofline(const Dag& dag, const DataSheet& device, Precision precision, int samples) {
@@ -113,14 +122,6 @@ void estimate(Profile& profile, const Hardware& hardware, Precision precision) {
 }
 
 }  // namespace
-
-std::vector<bool> passes_gradients(const Dag& dag) {
-  std::vector<bool> passes(dag.nodes.size());
-  for (const DagTensor& tensor : dag.tensors) {
-    for (const int reader : tensor.readers) passes[reader] = passes[reader] || tensor.gradient;
-  }
-  return passes;
-}
 
 Profile on_machine(Profile profile, const Hardware& hardware, Precision precision) {
   if (hardware.device) estimate(profile, hardware, precision);

@@ -35,9 +35,6 @@ struct Hardware {
   std::optional<Link> network;  ///< between nodes; without it, like the link
 };
 
-/// Per node: whether it reads a tensor that has a gradient.
-std::vector<bool> passes_gradients(const Dag& dag);
-
 /// The profile as it would be on that hardware. With a data sheet, all times are replaced by a roofline estimate, for
 /// which the profile needs no costs. Throws InputError if it then lacks the operation counts, as PipeDream's do.
 Profile on_machine(Profile profile, const Hardware& hardware, Precision precision = Precision::fp32);

@@ -163,8 +163,6 @@ PlanResult Cutter::squeeze(const Plan& layout, PartitionProblem problem, PlanRes
     problem.node_bytes[problem.saved_bytes.size()] += node.packed_bytes;
     problem.saved_bytes.push_back(node.saved_bytes);
   }
-  for (const ConvertedWeight& weight : converted_weights(dag))
-    problem.saved_bytes[weight.keepers.front()] += weight.bytes;
 
   std::optional<PlanResult> none;
   const Placement placement = place(layout);
@@ -183,7 +181,8 @@ PlanResult Cutter::squeeze(const Plan& layout, PartitionProblem problem, PlanRes
     spent_ += 30.0 * count_of(dag.nodes);
     lean = lean_cuts(profile_, layout, recipe_, rules_, uses, kBeyondLeanCuts * peak_memory(result.simulation));
   }
-  const bool hopeless = lean && std::ranges::max(sharing) == 1 && lean->peak_bytes > kBeyondLeanCuts * limit;
+  const bool hopeless =
+      !by_bottleneck_ && lean && std::ranges::max(sharing) == 1 && lean->peak_bytes > kBeyondLeanCuts * limit;
   // Only then is every plan that fits among those that the partitioner considers at first.
   const bool bound_holds = std::ranges::max(sharing) == 1 &&
                            (layout.schedule == "1f1b" || layout.schedule == "gpipe") &&

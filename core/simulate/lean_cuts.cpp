@@ -39,7 +39,6 @@ std::vector<NodeBytes> bytes_by_node(const Dag& dag, const Costs& costs, Precisi
   };
   for (const DagState& state : dag.state)
     share(state.readers, {.resident = resident_bytes(dag, state, precision, recipe)});
-  for (const ConvertedWeight& weight : converted_weights(dag)) share(weight.keepers, {.saved = weight.bytes});
   for (int index = 0; index < count_of(dag.tensors); ++index) {
     const DagTensor& tensor = dag.tensors[index];
     if (tensor.readers.empty()) continue;

@@ -39,12 +39,12 @@ std::vector<StageBytes> stage_bytes(const Profile& profile, const Plan& plan, Co
   std::vector<NodeCost> nodes;
   for (int node = 0; node < count_of(dag.nodes); ++node)
     nodes.push_back(model.node_cost(node, plan.stages[plan.stage_of[node]], samples));
-  for (const ConvertedWeight& weight : converted_weights(dag)) {
-    std::vector<int> holders;
-    for (const int node : weight.keepers) {
-      if (contains(holders, plan.stage_of[node])) continue;
-      holders.push_back(plan.stage_of[node]);
-      nodes[node].saved_bytes += weight.bytes;
+  // Each further layer stream sums its part of a weight gradient apart, beside the product that it adds.
+  for (const DagState& state : dag.state) {
+    for (const int node : state.readers) {
+      const int parts = std::clamp(samples, 1, plan.stages[plan.stage_of[node]].layer_streams);
+      if (state.trained && dag.nodes[node].splittable)
+        nodes[node].scratch_bytes += 2.0 * (parts - 1) * static_cast<double>(kept_bytes(state));
     }
   }
   std::vector<bool> keeps_all(stages.size());
@@ -142,7 +142,9 @@ double resident_bytes(const Dag& dag, const DagState& state, Precision precision
   const bool is_float32 = state.elements == 0 || state.bytes == state.elements * std::int64_t{sizeof(float)};
   const bool cast = precision == Precision::bf16 && is_float32 &&
                     std::ranges::any_of(state.readers, [&](int node) { return dag.nodes[node].splittable; });
-  return static_cast<double>(kept_bytes(state)) * ((state.trained ? 2 + slots : 1) + (cast ? 0.5 : 0));
+  const std::int64_t in_own_type = kept_bytes(state) != state.bytes ? state.bytes : 0;
+  return static_cast<double>(kept_bytes(state)) * ((state.trained ? 2 + slots : 1) + (cast ? 0.5 : 0)) +
+         static_cast<double>(in_own_type);
 }
 
 double resident_bytes(const Dag& dag, Precision precision, const Recipe& recipe) {
@@ -152,21 +154,6 @@ double resident_bytes(const Dag& dag, Precision precision, const Recipe& recipe)
   return bytes;
 }
 
-std::vector<ConvertedWeight> converted_weights(const Dag& dag) {
-  const auto is_converted = [](const DagState& it) { return kept_bytes(it) != it.bytes; };
-  if (std::ranges::none_of(dag.state, is_converted)) return {};
-  const std::vector<bool> passes = passes_gradients(dag);
-  std::vector<ConvertedWeight> weights;
-  for (const DagState& state : dag.state) {
-    if (!is_converted(state)) continue;
-    // A weight is needed only for the gradient of the node's input.
-    ConvertedWeight weight{state.readers, static_cast<double>(state.bytes)};
-    std::erase_if(weight.keepers, [&](int node) { return !passes[node]; });
-    if (!weight.keepers.empty()) weights.push_back(std::move(weight));
-  }
-  return weights;
-}
-
 ActivationBytes activation_bytes(const Profile& profile, int samples) {
   const Costs costs = costs_at(profile, samples);
   ActivationBytes bytes{.tensor = costs.tensor_bytes.empty() ? 0 : median(costs.tensor_bytes)};
@@ -174,7 +161,6 @@ ActivationBytes activation_bytes(const Profile& profile, int samples) {
     bytes.saved += node.saved_bytes;
     bytes.scratch = std::max(bytes.scratch, node.scratch_bytes);
   }
-  for (const ConvertedWeight& weight : converted_weights(profile.dag)) bytes.saved += weight.bytes;
   return bytes;
 }
 

@@ -12,13 +12,6 @@ double resident_bytes(const Dag& dag, const DagState& state, Precision precision
 /// Of all that the model reads.
 double resident_bytes(const Dag& dag, Precision precision, const Recipe& recipe);
 
-/// A trained parameter of another type than float32. Each forward pass makes a copy of it in that type.
-struct ConvertedWeight {
-  std::vector<int> keepers;  ///< the nodes that keep the copy for their backward pass; at least one
-  double bytes = 0;
-};
-std::vector<ConvertedWeight> converted_weights(const Dag& dag);
-
 /// Of one micro-batch in the whole model.
 struct ActivationBytes {
   double saved = 0;

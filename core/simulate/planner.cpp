@@ -142,13 +142,20 @@ class Planner {
     }
   }
 
-  /// Times have led the search so far. This goes by memory alone, and has no budget.
+  /// Times have led the search so far. This goes by memory alone.
   void seek_a_fit() {
     for (const Plan& layout : variations_.leanest()) {
       if (best().fits || stop_.stop_requested()) break;
       if (cutter_.allows(count_of(layout.stages)) && !has_tried(layout)) offer(layout, cutter_.cut_quickly(layout));
     }
-    vary(cutter_.spent() + kBudget / 2);
+    // Stages that take turns on a device share its memory in smaller pieces.
+    const double budget = cutter_.spent() + kBudget;
+    for (const Plan& layout : variations_.leanest()) {
+      for (const Plan& other : variations_.around(layout, /*fits=*/false)) {
+        if (!best().fits && may_spend(budget - kBudget / 2)) attempt(other);
+      }
+    }
+    vary(budget);
   }
 
   void lighten_the_leanest() {

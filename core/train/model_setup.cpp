@@ -82,15 +82,6 @@ Model make_model(const std::string& source, Graph graph, const Recipe& recipe, c
     model.graph.notes.emplace_back("The model has float64 parameters. They are kept and updated as float32.");
     break;
   }
-  for (std::size_t index = 0; index < model.graph.state.size(); ++index) {
-    const State& state = model.graph.state[index];
-    const bool unread = state.parameter && model.nodes.dag.state[index].readers.empty();
-    if (!unread || !std::holds_alternative<std::monostate>(state.source)) continue;
-    model.graph.notes.push_back(
-        fmt::format("'{}' is never read, and will be saved as it starts. If it is tied to another weight, export on "
-                    "the CPU: the meta device loses ties.",
-                    state.names.front()));
-  }
   if (!recipe.weights.empty()) attach_weights(model, recipe.weights);
   model.masks = find_masks(model.graph);
   for (const Port& input : model.graph.inputs) model.input_types.push_back(model.graph.values[input.value].type);

@@ -9,6 +9,33 @@
 #include "core/train/weight_names.h"
 
 namespace stagecraft {
+namespace {
+
+/// An export on the meta device reads one of two tied parameters in all their places, and does not say that they are
+/// one. The weights tell: they have the same values for both, or only one of them.
+void restore_ties(Model& model, const StateDict& weights) {
+  std::vector<State>& state = model.graph.state;
+  const auto readers = [&](const State& it) { return model.nodes.dag.state[&it - state.data()].readers.size(); };
+  const auto type = [&](const State& it) { return model.graph.values[it.value].type; };
+  for (State& unread : state) {
+    if (!unread.parameter || readers(unread) > 0 || !std::holds_alternative<std::monostate>(unread.source)) continue;
+    const SavedTensor* own = weights.find(unread.names);
+    std::vector<State*> twins;
+    for (State& other : state) {
+      if (!other.parameter || readers(other) < 2 || type(other) != type(unread)) continue;
+      const SavedTensor* its = weights.find(other.names);
+      if (own == nullptr || its == nullptr || have_same_values(*own, *its)) twins.push_back(&other);
+    }
+    if (twins.size() != 1) continue;
+    std::ranges::copy(unread.names, std::back_inserter(twins.front()->names));
+    unread = {.names = {"stagecraft/tied_" + unread.names.front()},
+              .value = unread.value,
+              .persistent = false,
+              .source = Initialiser{Initialiser::Kind::constant, 0}};
+  }
+}
+
+}  // namespace
 
 std::vector<std::string> unused_weights(const Graph& graph, const SafetensorsFile& file) {
   std::set<std::string_view> known;
@@ -23,6 +50,7 @@ std::vector<std::string> unused_weights(const Graph& graph, const SafetensorsFil
 
 void attach_weights(Model& model, const std::string& path) {
   model.weights = std::make_shared<const StateDict>(under_own_names(read_weights(path), model.graph, path));
+  restore_ties(model, *model.weights);
   fit_weights(model, *model.weights, path);
 }
 

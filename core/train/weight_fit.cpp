@@ -196,15 +196,9 @@ class WeightFit {
              name(index), name_of(given(index).dtype), name_of(type(index).dtype));
     }
     const SavedTensor* first = weights_.find(state_[index].names);
-    const auto bytes = [](const SavedTensor& tensor) {
-      std::vector<std::byte> all(tensor.type.bytes());
-      tensor.read(all);
-      return all;
-    };
     for (const std::string& tied : state_[index].names) {
       const SavedTensor* other = weights_.find({tied});
-      if (other == nullptr || other == first || (other->type == first->type && bytes(*other) == bytes(*first)))
-        continue;
+      if (other == nullptr || other == first || have_same_values(*other, *first)) continue;
       reject("--weights {}: has different values for '{}' and '{}', which the model ties. Export it without the tie.",
              path_, name(index), tied);
     }

@@ -135,7 +135,7 @@ def test_what_would_not_go_on_from_the_checkpoint_is_refused_and_changes_nothing
         "--resume whole --optimizer adamw": "--optimizer is adamw, but the run's is sgd",
         "--resume whole --seed 1": "--seed is 1",
         "--resume whole --data fewer.safetensors": "has 40 training samples, but the run's had 76",
-        "smaller.pt2 --resume whole --devices 2": "the model lacks the run's '1.",
+        "smaller.pt2 --resume whole --devices 2": "the model has changed",
         "--resume whole --steps 5": "has done 12 steps, more than the 5 asked for",
         "--resume whole --weights whole/weights.safetensors": "takes its weights from its checkpoint",
         "--resume whole --out other": "goes on in its own folder",

@@ -212,7 +212,7 @@ def test_nan_names_its_stage_and_keeps_the_last_good_checkpoint(value, processes
     assert all(it.isfinite().all() for it in load_file(checkpoints("run")[4]).values())
     data["inputs"][90, 0] = 1
     save_file(data, "data.safetensors")
-    assert (ask("train --resume run")["resumed_step"], steps_logged("run")) == (4, 8)
+    assert (ask("train --resume run --accept-changed-data")["resumed_step"], steps_logged("run")) == (4, 8)
 
 
 class Hungry(nn.Module):

@@ -85,7 +85,7 @@ def test_an_operator_of_unknown_cost_is_named_in_estimates():
         (torch.float16, "--stages 2 --micro-batches 4 --schedule 1f1b --recompute"),
         (torch.float64, "--stages 2 --micro-batches 4 --schedule zb-h1 --momentum 0.9"),
         (torch.float32, "--stages 2 --micro-batches 4 --schedule gpipe --precision bf16"),
-        (torch.float32, "--devices 1 --micro-batches 1 --precision bf16 --freeze '[1-6].*'"),
+        (torch.float32, "--devices 1 --micro-batches 1 --layer-streams 2 --precision bf16 --freeze '[1-6].*'"),
     ],
 )
 def test_memory_is_predicted_for_parameters_of_any_type(dtype, options):

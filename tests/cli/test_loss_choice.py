@@ -49,7 +49,7 @@ def test_real_targets_need_their_loss_named():
     model, x, targets = mlp(2), torch.randn(16, 12), torch.randn(16, 5)
     prepare(model, x, targets)
     assert "--loss mse" in refusal(ONE_STEP)
-    assert "--label-smoothing cannot" in refusal(f"{ONE_STEP} --loss mse --label-smoothing 0.1")
+    assert "--label-smoothing applies only" in refusal(f"{ONE_STEP} --loss mse --label-smoothing 0.1")
     assert_step(model, functional.mse_loss(model(x), targets), "--loss mse")
 
 

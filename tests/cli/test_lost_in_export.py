@@ -88,4 +88,4 @@ def test_noise_for_training_is_not_evaluated():
 
 def test_a_parameter_that_can_get_no_gradient_is_named():
     prepare(Around(lambda _, h: h.detach()))
-    assert "no gradient to 2 parameters with requires_grad: first.weight, first.bias" in ask(TRAIN)["log"]
+    assert "no gradient to 2 parameters with requires_grad: first.bias, first.weight" in ask(TRAIN)["log"]

@@ -160,7 +160,9 @@ TEST(GpuSteps, FusionLeavesAResNetFewLaunches) {
     const Rig rig(open_job("resnet20", recipe, Purpose::train), recipe);
     int launches = 0;
     on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) {
-      const auto engine = rig.engine(rig.plain(1, 2), backend);
+      Plan plan = rig.plain(1, 2);
+      plan.batch = 4;
+      const auto engine = rig.engine(plan, backend);
       engine->train(rig.batch(0, 4), 0, 0.01);  // which tunes
       const int before = tally().launches;
       engine->train(rig.batch(1, 4), 1, 0.01);
@@ -169,8 +171,8 @@ TEST(GpuSteps, FusionLeavesAResNetFewLaunches) {
     EXPECT_THAT(tally().faults, IsEmpty());
     return launches;
   };
-  // Each of 21 BatchNorms, in each of 2 micro-batches, is spared 3 fills and 2 sums, and most a ReLU both ways.
-  EXPECT_LT(launches_of_a_step(true), launches_of_a_step(false) - 21 * 2 * 5);
+  // Each of 21 BatchNorms, in each of 2 micro-batches, is spared its fills and the sums of its gradients.
+  EXPECT_LT(launches_of_a_step(true), launches_of_a_step(false) - 21 * 2 * 4);
 }
 
 TEST(Graphs, ReplaceAPassByAFewLaunches) {

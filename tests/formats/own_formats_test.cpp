@@ -73,7 +73,8 @@ TEST(PlanFile, NamesWhatIsWrong) {
   EXPECT_THAT([] { plan_from(R"("batch": 4294967298)"); }, Rejects("out of range"));
   EXPECT_THAT([] { plan_from(R"("training": {"optimizer": "lion"})"); }, Rejects("Use one of: sgd, adamw"));
   EXPECT_THAT([] { plan_from(R"("stages": [{"replicas": 1}])"); }, Rejects("stages[0]: the key \"nodes\" is missing"));
-  EXPECT_THAT([] { plan_from(R"("version": 99)"); }, Rejects("Use a newer Stagecraft"));
+  EXPECT_THAT([] { parse_plan(R"({"format": "stagecraft-plan", "version": 99})", "p.json"); },
+              Rejects("Use a newer Stagecraft"));
   EXPECT_THAT([] { plan_from(R"("batch": )"); }, Rejects("p.json: is not valid JSON"));
   EXPECT_THAT([] { parse_json(std::string(9999, '[') + std::string(9999, ']'), "p.json"); },
               Rejects("nested over the limit"));

@@ -124,6 +124,8 @@ class Session:
         return output
 
     def stagecraft(self, name: str, *words: str | Path) -> Any:
+        if self.rehearsal:  # the CPU refuses these
+            words = tuple("fp32" if it == "tf32" else it for it in words if it != "--cuda-graphs")
         return json.loads(self.execute(name, [self.programs / "bin/stagecraft", *words, "--json"]))
 
     def attempt(self, case: str, fill: Callable[[Row], object], gpus: int = 1) -> None:

@@ -80,14 +80,6 @@ TEST(Normalise, RefusesAWriteToAParameter) {
   EXPECT_THAT([&] { nodes_of(graph); }, Rejects("changes the parameter 'w'"));
 }
 
-TEST(Normalise, NotesAnInputThatIsNeverRead) {
-  GraphSketch net;
-  net.graph.inputs.push_back({"labels", net.graph.add({.name = "labels"})});
-  Graph graph = net.finish(net.linear(net.input()));
-  nodes_of(graph);
-  EXPECT_THAT(graph.notes, ElementsAre(HasSubstr("never reads its input 'labels'")));
-}
-
 TEST(Nodes, WorkOnParametersAloneGoesWithEachReader) {
   GraphSketch net;
   const ValueId computed = net.unary("tanh", net.matrix("w"));

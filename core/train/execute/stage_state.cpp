@@ -2,6 +2,7 @@
 
 #include <ATen/ops/zeros.h>
 #include <c10/core/GradMode.h>
+#include <torch/csrc/autograd/function.h>
 
 #include "core/base/indices.h"
 #include "core/schedule/buckets.h"
@@ -92,9 +93,19 @@ void StageState::add_bucket(int index, const Bucket& bucket, const Recipe& recip
   }
 }
 
-Frame StageState::frame() const {
+Frame StageState::frame() {
+  const c10::AutoGradMode grad_mode(true);  // the copy that an evaluation makes serves the next step too
   Frame frame(held_.size());
-  for (const ValueId id : ids_) frame[id] = value(id);
+  for (const ValueId id : ids_) {
+    Held& held = held_[id];
+    const bool is_converted = held.bucket >= 0 && model_.graph.values[id].type.dtype != DType::float32;
+    if (is_converted && !held.cast.defined()) {
+      held.cast = value(id);
+      // Autograd runs the oldest nodes last, and would keep every weight's gradient until the end of the pass.
+      held.cast.grad_fn()->set_sequence_nr(UINT64_MAX);
+    }
+    frame[id] = is_converted ? held.cast : value(id);
+  }
   return frame;
 }
 

@@ -23,8 +23,8 @@ class StageState {
   Precision precision() const { return precision_; }
   int micro_batches() const { return micro_batches_; }
 
-  /// A frame with the state in it, for a new pass.
-  Frame frame() const;
+  /// A frame with the state in it, for a new pass. A parameter of another type than float32 is converted once a step.
+  Frame frame();
   /// The value of a tensor that it holds, in the model's type.
   at::Tensor value(ValueId id) const;
   /// As it is kept, which for trained tensors and statistics is float32. Undefined if it has no such tensor.
