@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "core/base/error.h"
@@ -29,7 +30,7 @@ constexpr double kHopelessPlan = 1.1;
 // For the sake of the runners-up.
 constexpr int kFewestStarts = 6;
 constexpr int kFewestVaried = 12;
-constexpr int kLightened = 2;
+constexpr int kLightened = 4;
 
 /// A plan with more to it must win by more than rounding.
 auto intricacy(const Plan& plan) {
@@ -161,8 +162,12 @@ class Planner {
   void lighten_the_leanest() {
     std::vector<Trial> leanest = trials_;
     std::ranges::stable_sort(leanest, {}, [](const Trial& it) { return it.outcome.peak_memory_bytes; });
-    for (int index = 0; index < std::min(kLightened, count_of(leanest)) && !best().fits; ++index)
-      offer(leanest[index].layout, cutter_.lighten(cutter_.simulated(leanest[index].outcome.plan)));
+    std::set<std::pair<std::string, std::size_t>> kinds;
+    for (const Trial& it : leanest) {
+      if (best().fits || count_of(kinds) == kLightened) break;
+      if (kinds.emplace(it.layout.schedule, it.layout.stages.size()).second)
+        offer(it.layout, cutter_.lighten(cutter_.simulated(it.outcome.plan)));
+    }
   }
 
   PlanResult finish() {

@@ -22,7 +22,7 @@ def test_a_plan_and_profile_of_version_1_open_whole():
     assert ask("inspect old/profile.json")["nodes"] == len(profile["nodes"])
     again = json.loads(Path("old/new.json").read_text())
     assert saved["training"].items() <= again["training"].items()
-    assert {**saved, "version": 2, "training": again["training"]} == again
+    assert {**saved, "version": 3, "training": again["training"]} == again
     assert ask("train old/plan.json --steps 1 --no-eval --out run")["steps"] == 1
 
 
@@ -98,4 +98,4 @@ def test_under_batch_norm_the_count_is_printed_and_only_its_size_is_measured():
 def test_devices_in_another_order_train_alike_even_with_one_left_out():
     training = Training(mlp(), rows(), clip_norm=0.1)
     training.check("--devices 4 --stages 3 --replicas 1 --device-order 3,1,2,0")
-    assert "runs on the devices here" in training.check("--stages 2 --machine h100")["log"]
+    assert "runs on the devices here" in refusal(f"train {training.options()} --machine h100 --out run")
