@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/formats/json.h"
+#include "core/io/json.h"
 
 namespace stagecraft::cli {
 

@@ -1,8 +1,8 @@
 #include <dlfcn.h>
 
 #include "app/cli/engine/entry.h"
-#include "app/cli/exports.h"
-#include "app/cli/planning_commands.h"
+#include "app/cli/commands/exports.h"
+#include "app/cli/commands/planning_commands.h"
 #include "core/base/launcher.h"
 
 namespace stagecraft::cli {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "app/gui/main_window.h"
-#include "app/gui/shell/appearance.h"
+#include "app/gui/widgets/appearance.h"
 #include "core/base/places.h"
 
 int main(int argc, char** argv) {

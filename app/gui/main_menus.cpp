@@ -4,16 +4,16 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
-#include "app/gui/editor/editor_page.h"
+#include "app/gui/pages/plan/editor_page.h"
 #include "app/gui/main_window.h"
-#include "app/gui/shell/controls.h"
-#include "app/gui/shell/export_menu.h"
-#include "app/gui/shell/preferences.h"
-#include "app/gui/shell/recipe_page.h"
-#include "app/gui/shell/runs_page.h"
-#include "app/gui/views/banner.h"
-#include "app/gui/views/live_plot.h"
-#include "core/zoo/zoo.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/export_menu.h"
+#include "app/gui/common/preferences.h"
+#include "app/gui/pages/recipe/recipe_page.h"
+#include "app/gui/pages/monitor/runs_page.h"
+#include "app/gui/widgets/banner.h"
+#include "app/gui/widgets/live_plot.h"
+#include "core/model/zoo/zoo.h"
 
 namespace stagecraft::gui {
 namespace {

@@ -12,20 +12,20 @@
 #include <QStyleHints>
 #include <QToolButton>
 
-#include "app/gui/editor/editor_page.h"
+#include "app/gui/pages/plan/editor_page.h"
 #include "app/gui/lessons/lesson_panel.h"
-#include "app/gui/shell/appearance.h"
-#include "app/gui/shell/controls.h"
-#include "app/gui/shell/exports.h"
-#include "app/gui/shell/preferences.h"
-#include "app/gui/shell/recipe_page.h"
-#include "app/gui/shell/runs_page.h"
-#include "app/gui/shell/status_bar.h"
-#include "app/gui/shell/welcome_page.h"
-#include "app/gui/views/banner.h"
-#include "app/gui/views/card.h"
-#include "app/gui/views/run_timeline.h"
-#include "core/zoo/zoo.h"
+#include "app/gui/widgets/appearance.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/exports.h"
+#include "app/gui/common/preferences.h"
+#include "app/gui/pages/recipe/recipe_page.h"
+#include "app/gui/pages/monitor/runs_page.h"
+#include "app/gui/status_bar.h"
+#include "app/gui/pages/welcome_page.h"
+#include "app/gui/widgets/banner.h"
+#include "app/gui/widgets/card.h"
+#include "app/gui/pages/monitor/run_timeline.h"
+#include "core/model/zoo/zoo.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -116,7 +116,7 @@ QWidget* MainWindow::make_welcome_page(const QList<QAction*>& ways_in) {
   auto* welcome = new WelcomePage(recovery_, ways_in);
   connect(welcome, &WelcomePage::open_requested, this, &MainWindow::open);
   connect(welcome, &WelcomePage::example_requested, this,
-          [this](const PlanFile& example) { replace_document([&] { document_.open(example); }); });
+          [this](const Settings& example) { replace_document([&] { document_.open(example); }); });
   connect(welcome, &WelcomePage::restore_requested, this,
           [this](const Draft& draft) { replace_document([&] { recovery_.restore(draft); }); });
   connect(welcome, &WelcomePage::discard_requested, &recovery_, &Recovery::discard);
@@ -208,10 +208,10 @@ void MainWindow::connect_pages() {
   connect(actions->replan, &QAction::triggered, this, [this] { show_page(Page::runs); });
   // Without its path, so that saving cannot change what the run was.
   connect(actions, &RunActions::open_requested, this,
-          [this](const PlanFile& plan) { replace_document([&] { document_.open(plan); }); });
+          [this](const Settings& plan) { replace_document([&] { document_.open(plan); }); });
   connect(&runs_page_->timeline(), &RunTimeline::failed, banner_, &Banner::show_error);
   connect(&runs_page_->timeline(), &RunTimeline::open_requested, this,
-          [this](const PlanFile& plan, const Profile& costs, const QString& title) {
+          [this](const Settings& plan, const Profile& costs, const QString& title) {
             replace_document([&] { document_.open(plan, costs, title); });
           });
 }

@@ -5,13 +5,13 @@
 #include <filesystem>
 
 #include "core/base/error.h"
-#include "core/data/catalogue.h"
+#include "core/data/store/catalogue.h"
 #include "core/data/hold_out.h"
-#include "core/data/recognise.h"
-#include "core/data/sequences.h"
-#include "core/data/shapes.h"
-#include "core/formats/run_control.h"
-#include "core/plan/recipe.h"
+#include "core/data/sources/recognise.h"
+#include "core/data/sources/sequences.h"
+#include "core/data/sources/shapes.h"
+#include "core/run/run_control.h"
+#include "core/settings/recipe.h"
 
 namespace stagecraft {
 

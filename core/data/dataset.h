@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "core/data/target_values.h"
-#include "core/formats/image_settings.h"
-#include "core/graph/tensor_type.h"
+#include "core/settings/image_settings.h"
+#include "core/io/tensor_type.h"
 
 namespace stagecraft {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/data/image_listing.h"
-#include "core/formats/byte_source.h"
-#include "core/graph/tensor_type.h"
+#include "core/data/images/image_listing.h"
+#include "core/io/byte_source.h"
+#include "core/io/tensor_type.h"
 
 namespace stagecraft {
 

@@ -1,7 +1,7 @@
 #include "core/data/idle_options.h"
 
 #include "core/base/error.h"
-#include "core/plan/recipe.h"
+#include "core/settings/recipe.h"
 
 namespace stagecraft {
 namespace {

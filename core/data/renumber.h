@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/data/dataset.h"
-#include "core/formats/class_names.h"
+#include "core/data/class_names.h"
 
 namespace stagecraft {
 

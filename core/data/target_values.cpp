@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "core/formats/byte_source.h"
+#include "core/io/byte_source.h"
 
 namespace stagecraft {
 namespace {

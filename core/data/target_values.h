@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/graph/tensor_type.h"
+#include "core/io/tensor_type.h"
 
 namespace stagecraft {
 

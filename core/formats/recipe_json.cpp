@@ -1,7 +1,7 @@
 #include "core/formats/recipe_json.h"
 
 #include "core/formats/settings_json.h"
-#include "core/formats/stored_path.h"
+#include "core/plan/stored_path.h"
 
 namespace stagecraft {
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "core/formats/json.h"
-#include "core/plan/recipe.h"
+#include "core/io/json.h"
+#include "core/settings/recipe.h"
 
 namespace stagecraft {
 

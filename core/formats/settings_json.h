@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/formats/json.h"
-#include "core/plan/choices.h"
+#include "core/io/json.h"
+#include "core/settings/choices.h"
 
 namespace stagecraft {
 

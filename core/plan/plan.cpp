@@ -36,13 +36,13 @@ int recomputing_stages(const Plan& plan) {
   return static_cast<int>(std::ranges::count(plan.stages, true, &StageSettings::recompute));
 }
 
-StageSettings settings_for_stage(const PlanOptions& options, int stage) {
+StageSettings settings_for_stage(const PlanRequest& options, int stage) {
   return {for_stage(options.replicas, stage, 1), for_stage(options.layer_streams, stage, 1),
           for_stage(options.recompute, stage, false)};
 }
 
-PlanOptions options_of(const Plan& plan, const Dag& dag) {
-  PlanOptions options{.devices = plan.devices,
+PlanRequest options_of(const Plan& plan, const Dag& dag) {
+  PlanRequest options{.devices = plan.devices,
                       .batch = plan.batch,
                       .micro_batches = plan.micro_batches,
                       .schedule = plan.schedule,
@@ -67,7 +67,7 @@ PlanOptions options_of(const Plan& plan, const Dag& dag) {
   return options;
 }
 
-PlanOptions override_options(PlanOptions saved, const PlanOptions& given) {
+PlanRequest override_options(PlanRequest saved, const PlanRequest& given) {
   const std::optional<int> saved_devices = saved.devices;
   const int saved_stages = count_of(saved.stage_nodes);
   const int stages = given.cut_after.empty() ? given.stages.value_or(saved_stages) : count_of(given.cut_after) + 1;

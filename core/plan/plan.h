@@ -49,7 +49,7 @@ struct Plan {
 };
 
 /// What the user asked for; the planner chooses the rest. A saved plan is a set of options that leaves nothing open.
-struct PlanOptions {
+struct PlanRequest {
   std::optional<std::string> backend;  ///< "auto", "cpu" or "cuda"
   std::optional<int> devices;
   std::optional<int> stages;
@@ -86,13 +86,13 @@ int most_replicas(const Plan& plan);
 int recomputing_stages(const Plan& plan);
 
 /// What the options give for one stage, with the defaults for the rest.
-StageSettings settings_for_stage(const PlanOptions& options, int stage);
+StageSettings settings_for_stage(const PlanRequest& options, int stage);
 
 /// The options that give exactly this plan.
-PlanOptions options_of(const Plan& plan, const Dag& dag);
+PlanRequest options_of(const Plan& plan, const Dag& dag);
 
 /// `given` over `saved`. What the saved plan derived from an overridden choice is left open again.
-PlanOptions override_options(PlanOptions saved, const PlanOptions& given);
+PlanRequest override_options(PlanRequest saved, const PlanRequest& given);
 
 /// The sizes that `torch.tensor_split` gives: 8 in 3 is 3, 3, 2. Trailing sizes are 0 if there are too few samples.
 std::vector<int> split_batch(int samples, int micro_batches);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/graph/dag.h"
+#include "core/model/dag.h"
 
 namespace stagecraft {
 

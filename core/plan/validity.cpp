@@ -8,8 +8,8 @@
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
-#include "core/plan/cut.h"
-#include "core/plan/module_cuts.h"
+#include "core/partition/cut.h"
+#include "core/partition/module_cuts.h"
 
 namespace stagecraft {
 namespace {
@@ -68,7 +68,7 @@ std::vector<int> stages_from_cuts(const std::vector<std::vector<std::string>>& b
 
 }  // namespace
 
-std::optional<int> stage_count(const PlanOptions& options) {
+std::optional<int> stage_count(const PlanRequest& options) {
   std::optional<int> stages;
   const char* fixed_by = "";
   const auto agree = [&](const char* option, int count) {
@@ -95,7 +95,7 @@ void check_speeds(const std::vector<double>& speeds, const std::string& where) {
   }
 }
 
-void check_options(const PlanOptions& options) {
+void check_options(const PlanRequest& options) {
   check_range("--devices", options.devices, kMaxDevices);
   check_range("--stages", stage_count(options), kMaxNodes);
   check_range("--batch", options.batch, kMaxBatch);
@@ -124,13 +124,13 @@ void check_options(const PlanOptions& options) {
   }
 }
 
-std::optional<std::vector<int>> given_stages(const PlanOptions& options, const Dag& dag) {
+std::optional<std::vector<int>> given_stages(const PlanRequest& options, const Dag& dag) {
   if (!options.stage_nodes.empty()) return stages_from_lists(options.stage_nodes, dag);
   if (!options.cut_after.empty()) return stages_from_cuts(options.cut_after, dag, "--cut-after", Prefer::module);
   return std::nullopt;
 }
 
-CutRules cut_rules(const PlanOptions& options, const Dag& dag) {
+CutRules cut_rules(const PlanRequest& options, const Dag& dag) {
   CutRules rules;
   if (!options.pinned.empty()) rules.section_of = stages_from_cuts(options.pinned, dag, "--pin-after", Prefer::node);
   if (options.module_cuts) rules.positions = module_boundaries(dag);

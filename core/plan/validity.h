@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/plan/cut_rules.h"
+#include "core/partition/cut_rules.h"
 #include "core/plan/plan.h"
 
 namespace stagecraft {
@@ -8,7 +8,7 @@ namespace stagecraft {
 inline constexpr std::int64_t kMaxPasses = 4'200'000;  ///< stages times micro-batches
 
 /// Throws InputError for a number out of range, or for options that contradict each other.
-void check_options(const PlanOptions& options);
+void check_options(const PlanRequest& options);
 
 void check_speeds(const std::vector<double>& speeds, const std::string& where);
 
@@ -22,14 +22,14 @@ void check_buffers(const Plan& plan, const Dag& dag);
 void check_plan(const Plan& plan, const Profile& profile);
 
 /// The number of stages, if the options fix it by anything but a schedule's file.
-std::optional<int> stage_count(const PlanOptions& options);
+std::optional<int> stage_count(const PlanRequest& options);
 
 /// Per node, its stage, if the options place the cuts. Throws InputError if they do not fit the graph.
-std::optional<std::vector<int>> given_stages(const PlanOptions& options, const Dag& dag);
+std::optional<std::vector<int>> given_stages(const PlanRequest& options, const Dag& dag);
 
 /// What the options and the model say about the cuts that are left to the planner. Throws InputError for an unknown
 /// name.
-CutRules cut_rules(const PlanOptions& options, const Dag& dag);
+CutRules cut_rules(const PlanRequest& options, const Dag& dag);
 
 /// The message for a model that runs only at the size it was exported with, and cannot for this reason.
 [[noreturn]] void reject_fixed_size(int fixed_samples, const std::string& reason);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/graph/dag.h"
+#include "core/model/dag.h"
 #include "core/plan/plan.h"
 #include "core/schedule/program.h"
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/base/indices.h"
-#include "core/plan/hardware.h"
+#include "core/estimate/hardware.h"
 #include "core/schedule/buckets.h"
 
 namespace stagecraft {

@@ -4,9 +4,9 @@
 
 #include "core/plan/plan.h"
 #include "core/plan/profile.h"
-#include "core/plan/recipe.h"
+#include "core/settings/recipe.h"
 #include "core/schedule/program.h"
-#include "core/trace/trace.h"
+#include "core/simulate/trace.h"
 
 namespace stagecraft {
 

@@ -4,7 +4,7 @@
 
 #include "core/schedule/program.h"
 #include "core/simulate/cost_model.h"
-#include "core/trace/trace.h"
+#include "core/simulate/trace.h"
 
 namespace stagecraft {
 

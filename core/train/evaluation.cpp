@@ -4,8 +4,8 @@
 
 #include "core/base/indices.h"
 #include "core/data/loader.h"
-#include "core/train/execute/engine.h"
-#include "core/train/skipped_images.h"
+#include "core/engine/engine.h"
+#include "core/train/loop/skipped_images.h"
 
 namespace stagecraft {
 namespace {
@@ -68,8 +68,8 @@ Evaluation evaluate(const Setup& setup, const Plan& plan, const EvaluationOption
   return evaluate(engine, setup.job, plan.batch, skipped, options);
 }
 
-std::pair<Setup, Plan> set_up_unplanned(const PlanFile& request) {
-  const PlanOptions& options = request.options;
+std::pair<Setup, Plan> set_up_unplanned(const Settings& request) {
+  const PlanRequest& options = request.options;
   Setup setup{.job = open_job(request.model, request.recipe, Purpose::score, request.run),
               .backend = make_backend(choose_backend(options.backend.value_or("auto")), single_process(), 1),
               .request = request};

@@ -36,6 +36,6 @@ Evaluation evaluate(Engine& engine, const Job& job, int batch, SkippedImages& sk
 Evaluation evaluate(const Setup& setup, const Plan& plan, const EvaluationOptions& options);
 
 /// A request on one device of one process, where there is nothing to plan and so nothing is measured.
-std::pair<Setup, Plan> set_up_unplanned(const PlanFile& request);
+std::pair<Setup, Plan> set_up_unplanned(const Settings& request);
 
 }  // namespace stagecraft

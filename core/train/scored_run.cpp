@@ -1,23 +1,23 @@
 #include "core/train/scored_run.h"
 
 #include "core/base/error.h"
-#include "core/formats/class_names.h"
-#include "core/formats/run_files.h"
-#include "core/train/version_2_runs.h"
-#include "core/zoo/zoo.h"
+#include "core/data/class_names.h"
+#include "core/run/run_files.h"
+#include "core/train/job/version_2_runs.h"
+#include "core/model/zoo/zoo.h"
 
 namespace stagecraft {
 namespace {
 
 std::optional<RunRecord> record_in_folder(const std::filesystem::path& run) try {
-  const PlanFile plan = read_plan(run / kPlanFile);
+  const Settings plan = read_plan(run / kPlanFile);
   return plan.run ? std::optional(recovered_record(plan)) : std::nullopt;
 } catch (const InputError&) {
   return std::nullopt;  // the weights can still be scored as any others
 }
 
 /// The model is the user's choice, such as the run's exported again in eval mode.
-void adopt_run_of_weights(PlanFile& request) {
+void adopt_run_of_weights(Settings& request) {
   const auto run = request.recipe.weights.empty() ? std::nullopt : run_of_weights(request.recipe.weights);
   if (run) request.run = record_in_folder(*run);
   if (!request.run) return;
@@ -28,7 +28,7 @@ void adopt_run_of_weights(PlanFile& request) {
 
 }  // namespace
 
-void prepare_scoring(PlanFile& request, const Recipe& given) {
+void prepare_scoring(Settings& request, const Recipe& given) {
   if (!request.run) return adopt_run_of_weights(request);
   if (given.data.empty()) return;
   RunRecord& run = *request.run;

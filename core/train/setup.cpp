@@ -5,26 +5,26 @@
 #include <algorithm>
 
 #include "core/base/indices.h"
-#include "core/formats/machine_file.h"
-#include "core/train/profiling.h"
+#include "core/estimate/machine_file.h"
+#include "core/train/profile/profiling.h"
 
 namespace stagecraft {
 
 namespace {
 
 /// Plans for the options' machine. With a data sheet, nothing runs here; without, its devices are like one of these.
-Setup set_up_elsewhere(PlanFile request, const std::shared_ptr<Cluster>& cluster,
+Setup set_up_elsewhere(Settings request, const std::shared_ptr<Cluster>& cluster,
                        const std::function<void(double)>& progress) {
   Setup setup{.job = open_job(request.model, request.recipe, Purpose::plan, request.run),
               .request = std::move(request)};
-  const PlanOptions& options = setup.request.options;
+  const PlanRequest& options = setup.request.options;
   const Hardware hardware = load_machine(options.machine);
   const Model& model = *setup.job.model;
   setup.notes = model.graph.notes;
   setup.profile = blank_profile(model);
   if (!hardware.device) {
     setup.backend = make_backend(choose_backend(options.backend.value_or("auto")), cluster, cluster->size());
-    PlanOptions sizes = options;
+    PlanRequest sizes = options;
     sizes.devices = device_count(options, Machine{.devices = hardware.devices});
     setup.profile =
         profile_model(model, *setup.backend, sizes, progress, setup.request.recipe, setup.job.data.get(), Sizes::range);
@@ -35,10 +35,10 @@ Setup set_up_elsewhere(PlanFile request, const std::shared_ptr<Cluster>& cluster
 
 }  // namespace
 
-Setup set_up(PlanFile request, Purpose purpose, const std::shared_ptr<Cluster>& cluster,
+Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& cluster,
              const std::function<void(double)>& progress) {
   Setup setup{.request = std::move(request)};
-  PlanOptions& options = setup.request.options;
+  PlanRequest& options = setup.request.options;
   if (!options.machine.empty() && purpose == Purpose::plan)
     return set_up_elsewhere(std::move(setup.request), cluster, progress);
   if (!options.machine.empty()) {
@@ -76,7 +76,7 @@ Setup set_up(PlanFile request, Purpose purpose, const std::shared_ptr<Cluster>& 
 }
 
 PlanResult plan_together(const Setup& setup) {
-  const PlanFile& request = setup.request;
+  const Settings& request = setup.request;
   Cluster& cluster = setup.backend->cluster();
   PlanResult result;
   std::string text;

@@ -3,9 +3,9 @@
 #include <functional>
 
 #include "core/device/backend.h"
-#include "core/formats/plan_file.h"
-#include "core/simulate/planner.h"
-#include "core/train/job.h"
+#include "core/plan/plan_file.h"
+#include "core/planner/planner.h"
+#include "core/train/job/job.h"
 
 namespace stagecraft {
 
@@ -13,7 +13,7 @@ namespace stagecraft {
 struct Setup {
   Job job;
   std::shared_ptr<Backend> backend;  ///< null if the profile is an estimate
-  PlanFile request;                  ///< with the devices settled
+  Settings request;                  ///< with the devices settled
   Profile profile;
   std::vector<std::string> notes;  ///< what the user should know
 };
@@ -21,7 +21,7 @@ struct Setup {
 // All processes call these together.
 
 /// Opens the model and data, and profiles the model. `progress` is told the share of the profiling that is done.
-Setup set_up(PlanFile request, Purpose purpose, const std::shared_ptr<Cluster>& cluster,
+Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& cluster,
              const std::function<void(double)>& progress = {});
 
 /// The root plans for all.

@@ -4,7 +4,7 @@
 
 #include "core/base/indices.h"
 #include "core/data/loader.h"
-#include "core/train/execute/engine.h"
+#include "core/engine/engine.h"
 
 namespace stagecraft {
 namespace {

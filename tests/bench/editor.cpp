@@ -17,8 +17,8 @@
 #include <cstdlib>
 
 #include "app/gui/main_window.h"
-#include "app/gui/shell/appearance.h"
-#include "app/gui/views/graph_view.h"
+#include "app/gui/widgets/appearance.h"
+#include "app/gui/widgets/diagrams/graph_view.h"
 
 namespace stagecraft::gui {
 namespace {

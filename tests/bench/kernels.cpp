@@ -8,9 +8,9 @@
 
 #include "core/base/clock.h"
 #include "core/device/backend.h"
-#include "core/train/execute/kernel_choices.h"
-#include "core/train/execute/layer_streams.h"
-#include "core/train/execute/tuned_weight.h"
+#include "core/engine/state/kernel_choices.h"
+#include "core/engine/runtime/layer_streams.h"
+#include "core/engine/state/tuned_weight.h"
 #include "kernels/cpu/batch_norm.h"
 
 namespace stagecraft {

@@ -6,9 +6,9 @@
 
 #include "core/base/clock.h"
 #include "core/base/indices.h"
-#include "core/formats/machine_file.h"
-#include "core/formats/profile_file.h"
-#include "core/simulate/planner.h"
+#include "core/estimate/machine_file.h"
+#include "core/plan/profile_file.h"
+#include "core/planner/planner.h"
 
 namespace stagecraft {
 namespace {
@@ -41,17 +41,17 @@ Profile long_graph(int nodes) {
 
 bool run(const Profile& model) {
   const Profile profile = on_machine(model, load_machine("a100-80gb"));
-  const auto search = [&](const PlanOptions& options) { return [&profile, options] { make_plan(profile, options); }; };
+  const auto search = [&](const PlanRequest& options) { return [&profile, options] { make_plan(profile, options); }; };
   bool met = within(5, "Search on 64 devices, batch 128", 3, search({.devices = 64}));
   met &= within(5, "Search on 64 devices, batch 16,384", 3, search({.devices = 64, .batch = 16'384}));
   met &= within(5, "The same within 512 MiB, on slow links", 3,
                 search({.devices = 64, .batch = 16'384, .bandwidth = 1e9, .memory = 1 << 29}));
 
-  const auto simulation = [&](const Profile& costs, const PlanOptions& options) {
+  const auto simulation = [&](const Profile& costs, const PlanRequest& options) {
     return [&costs, plan = make_plan(costs, options).plan] { simulate(costs, plan); };
   };
   for (const char* schedule : {"1f1b", "zb-v"}) {
-    const PlanOptions options{.stages = 8, .replicas = {1}, .batch = 1024, .micro_batches = 64, .schedule = schedule};
+    const PlanRequest options{.stages = 8, .replicas = {1}, .batch = 1024, .micro_batches = 64, .schedule = schedule};
     met &= within(0.01, fmt::format("Simulating 8 stages and 64 micro-batches, {}", schedule).c_str(), 21,
                   simulation(profile, options));
   }

@@ -14,10 +14,10 @@
 #include <numeric>
 #include <random>
 
-#include "app/gui/document/requests.h"
+#include "core/api/requests.h"
 #include "app/gui/main_window.h"
 #include "app/gui/runs/run_list.h"
-#include "app/gui/views/live_plot.h"
+#include "app/gui/widgets/live_plot.h"
 #include "core/base/files.h"
 #include "core/base/indices.h"
 
@@ -135,7 +135,7 @@ bool plots() {
 bool watching() {
   constexpr int kRounds = 9;
   constexpr int kTurn = 4000;  // milliseconds
-  PlanFile plan = example_request();
+  Settings plan = example_request();
   plan.options.batch = 64;
   plan.recipe.epochs = 100;
   auto starter = std::make_unique<RunList>();

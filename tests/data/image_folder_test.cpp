@@ -2,7 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/data/loader.h"
-#include "core/data/preprocess.h"
+#include "core/data/images/preprocess.h"
 #include "core/data/renumber.h"
 #include "tests/data/data_folder.h"
 

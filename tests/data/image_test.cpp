@@ -4,9 +4,9 @@
 #include <set>
 
 #include "core/base/files.h"
-#include "core/data/decode.h"
-#include "core/data/preprocess.h"
-#include "core/data/resize.h"
+#include "core/data/codecs/decode.h"
+#include "core/data/images/preprocess.h"
+#include "core/data/images/resize.h"
 #include "tests/data/samples.h"
 #include "tests/support/rejects.h"
 #include "tests/support/scratch.h"

@@ -1,6 +1,6 @@
 #include "core/data/loader.h"
-#include "core/formats/pickle.h"
-#include "core/formats/zip_archive.h"
+#include "core/io/pickle.h"
+#include "core/io/zip_archive.h"
 #include "tests/data/data_folder.h"
 
 namespace stagecraft::testing {

@@ -4,7 +4,7 @@
 
 #include "core/data/dataset.h"
 #include "core/data/loader.h"
-#include "core/formats/safetensors.h"
+#include "core/io/safetensors.h"
 #include "tests/data/samples.h"
 #include "tests/support/rejects.h"
 #include "tests/support/scratch.h"

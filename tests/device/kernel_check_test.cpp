@@ -1,4 +1,4 @@
-#include "core/train/execute/kernel_check.h"
+#include "core/engine/probes/kernel_check.h"
 
 #include <gmock/gmock.h>
 

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "core/formats/run_control.h"
-#include "core/formats/safetensors.h"
-#include "core/train/execute/links.h"
-#include "core/train/execute/profiler.h"
-#include "core/train/trainer.h"
+#include "core/run/run_control.h"
+#include "core/io/safetensors.h"
+#include "core/engine/probes/links.h"
+#include "core/engine/probes/profiler.h"
+#include "core/train/loop/trainer.h"
 #include "tests/device/fake_backend.h"
 #include "tests/device/fake_nccl.h"
 #include "tests/device/fake_queues.h"

@@ -3,8 +3,8 @@
 #include <sstream>
 
 #include "core/data/dataset.h"
-#include "core/data/decode.h"
-#include "core/formats/pickle.h"
+#include "core/data/codecs/decode.h"
+#include "core/io/pickle.h"
 #include "tests/data/samples.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/data_files.h"

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "core/base/files.h"
-#include "core/formats/json.h"
+#include "core/io/json.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/scratch.h"
 

@@ -4,8 +4,8 @@
 #include <QStandardPaths>
 
 #include "app/gui/document/recovery.h"
-#include "app/gui/document/requests.h"
-#include "core/formats/machine_file.h"
+#include "core/api/requests.h"
+#include "core/estimate/machine_file.h"
 #include "core/schedule/placement.h"
 #include "tests/gui/support.h"
 
@@ -30,11 +30,11 @@ class DocumentTest : public ::testing::Test {
     document.open(source);
     settle(document);
   }
-  void open_plan(const PlanOptions& options) {
+  void open_plan(const PlanRequest& options) {
     write_plan(folder / "given.json", {(folder / "branched.json").string(), options, {}});
     open(text_of(folder / "given.json"));
   }
-  void edit(const std::function<void(PlanFile&)>& change) {
+  void edit(const std::function<void(Settings&)>& change) {
     document.edit("Edit", change);
     settle(document);
   }
@@ -42,7 +42,7 @@ class DocumentTest : public ::testing::Test {
     ASSERT_TRUE(document.preview_boundary(boundary, first_nodes(nodes_before)));
     document.commit_preview(gesture);
   }
-  PlanFile saved() {
+  Settings saved() {
     EXPECT_TRUE(document.save(text_of(folder / "saved.json")));
     return read_plan(folder / "saved.json");
   }
@@ -109,8 +109,8 @@ TEST_F(DocumentTest, BoundariesAreAddedRemovedAndBalanced) {
 
 TEST_F(DocumentTest, EditsInQuickSuccessionAllCountAndKeepTheCuts) {
   move(0, 1);
-  document.edit("Batch", [](PlanFile& next) { next.options.batch = 48; });
-  edit([](PlanFile& next) { next.options.micro_batches = 3; });
+  document.edit("Batch", [](Settings& next) { next.options.batch = 48; });
+  edit([](Settings& next) { next.options.micro_batches = 3; });
   EXPECT_EQ(plan().batch, 48);
   EXPECT_EQ(plan().micro_batches, 3);
   EXPECT_THAT(plan().stage_of, ElementsAre(0, 1, 1, 1, 1, 1, 1, 1));
@@ -118,7 +118,7 @@ TEST_F(DocumentTest, EditsInQuickSuccessionAllCountAndKeepTheCuts) {
 
 TEST_F(DocumentTest, UndoDropsTheResultOfAnEditStillBeingPlanned) {
   move(0, 1);
-  document.edit("Batch", [](PlanFile& next) { next.options.batch = 48; });
+  document.edit("Batch", [](Settings& next) { next.options.batch = 48; });
   document.undo_stack().undo();
   QTest::qWait(300);
   EXPECT_EQ(plan().batch, kDefaultBatch);
@@ -128,7 +128,7 @@ TEST_F(DocumentTest, UndoDropsTheResultOfAnEditStillBeingPlanned) {
 TEST_F(DocumentTest, EveryScheduleCanBeChosen) {
   for (const auto& [schedule, stages] :
        {std::pair{"gpipe", 2}, {"interleaved", 4}, {"zb-v", 4}, {"zb-h1", 2}, {"1f1b", 2}}) {
-    edit([&](PlanFile& next) { set_schedule(next.options, schedule); });
+    edit([&](Settings& next) { set_schedule(next.options, schedule); });
     EXPECT_EQ(plan().schedule, schedule);
     EXPECT_EQ(count_of(plan().stages), stages) << schedule;
   }
@@ -137,7 +137,7 @@ TEST_F(DocumentTest, EveryScheduleCanBeChosen) {
 
 TEST_F(DocumentTest, ASavedPlanOpensAsItWas) {
   move(0, 6);
-  document.edit("Rate", [](PlanFile& next) { next.recipe.lr = 0.25; });
+  document.edit("Rate", [](Settings& next) { next.recipe.lr = 0.25; });
   EXPECT_EQ(saved().recipe.lr, 0.25);
   EXPECT_FALSE(document.modified());
   const Plan before = plan();
@@ -159,10 +159,10 @@ TEST_F(DocumentTest, OptionsWithoutAControlSurviveEdits) {
              .sync_streams = 2,
              .bandwidth = 1e9});
   move(0, 2);
-  edit([](PlanFile& next) { next.options.batch = 64; });
+  edit([](Settings& next) { next.options.batch = 64; });
   document.add_boundary();
 
-  const PlanOptions options = saved().options;
+  const PlanRequest options = saved().options;
   EXPECT_THAT(errors, ElementsAre());
   EXPECT_THAT(options.replicas, ElementsAre(2, 1, 1));
   EXPECT_THAT(options.layer_streams, ElementsAre(1, 2, 2));
@@ -175,7 +175,7 @@ TEST_F(DocumentTest, AScheduleFromAFileSurvivesEdits) {
   const std::string csv = "0F0,0F1,0B0,0B1\n1F0,1B0,1F1,1B1\n";
   open_plan({.schedule = kCsvSchedule, .schedule_csv = csv});
   move(0, 2);
-  edit([](PlanFile& next) { next.options.batch = 64; });
+  edit([](Settings& next) { next.options.batch = 64; });
   EXPECT_EQ(saved().options.schedule_csv, csv);
   EXPECT_THAT(errors, ElementsAre());
 }
@@ -184,7 +184,7 @@ TEST_F(DocumentTest, APinHoldsThroughBalancingDraggingAndSaving) {
   move(0, 1);
   document.set_pinned(0, true);
   move(0, 2);
-  edit([](PlanFile& next) {
+  edit([](Settings& next) {
     set_devices(next.options, 3);
     set_stages(next.options, 3);
   });
@@ -201,18 +201,18 @@ TEST_F(DocumentTest, APinHoldsThroughBalancingDraggingAndSaving) {
 }
 
 TEST_F(DocumentTest, StageSettingsAddTheDevicesTheyNeedAndDevicesSwap) {
-  edit([](PlanFile& next) { set_stage_settings(next.options, 1, {.replicas = 2, .recompute = true}); });
+  edit([](Settings& next) { set_stage_settings(next.options, 1, {.replicas = 2, .recompute = true}); });
   EXPECT_EQ(plan().devices, 3);
   EXPECT_THAT(plan().stages, ElementsAre(StageSettings(), StageSettings{2, 1, true}));
-  edit([](PlanFile& next) { swap_devices(next.options, 0, 2); });
+  edit([](Settings& next) { swap_devices(next.options, 0, 2); });
   EXPECT_EQ(place(plan()).lanes[0][0].device, 2);
-  edit([](PlanFile& next) { swap_devices(next.options, 2, 0); });
+  edit([](Settings& next) { swap_devices(next.options, 2, 0); });
   EXPECT_THAT(plan().device_order, ElementsAre());
   EXPECT_THAT(errors, ElementsAre());
 }
 
 TEST_F(DocumentTest, APlanOverTheMemoryLimitIsShownAndReopens) {
-  edit([](PlanFile& next) { next.options.memory = 100; });
+  edit([](Settings& next) { next.options.memory = 100; });
   EXPECT_FALSE(document.snapshot()->fits());
   EXPECT_EQ(saved().options.memory, 100);
   open(text_of(folder / "saved.json"));
@@ -224,15 +224,15 @@ TEST_F(DocumentTest, AMachineAppliesToAnOpenedProfileAndCanBeLeft) {
   const std::string machine = (folder / "machine.json").string();
   write_file(machine, format_machine({.name = "slow", .devices = 4, .memory = 1e9, .link = Link{.bandwidth = 1e5}}));
   const SnapshotPtr before = document.snapshot();
-  edit([&](PlanFile& next) { set_machine(next.options, machine); });
+  edit([&](Settings& next) { set_machine(next.options, machine); });
   EXPECT_EQ(plan().devices, 4);
   EXPECT_EQ(document.snapshot()->memory_limit(), 1e9);
   EXPECT_GT(document.snapshot()->simulation.step_seconds, before->simulation.step_seconds);
 
-  edit([](PlanFile& next) { set_machine(next.options, {}); });
+  edit([](Settings& next) { set_machine(next.options, {}); });
   EXPECT_EQ(document.snapshot()->measurement, before->measurement);
   EXPECT_EQ(document.snapshot()->memory_limit(), kUnlimited);
-  edit([](PlanFile& next) { set_machine(next.options, "no-such-machine"); });
+  edit([](Settings& next) { set_machine(next.options, "no-such-machine"); });
   EXPECT_THAT(errors, ElementsAre(HasSubstr("no-such-machine")));
 }
 
@@ -255,7 +255,7 @@ TEST_F(DocumentTest, AnExerciseNeedsNoFileAndIsNeverModified) {
   settle(document);
   EXPECT_EQ(document.title(), "Bubbles");
   EXPECT_DOUBLE_EQ(document.snapshot()->simulation.step_seconds, 3 * (8 + 3));
-  edit([](PlanFile& next) { next.options.micro_batches = 16; });
+  edit([](Settings& next) { next.options.micro_batches = 16; });
   EXPECT_DOUBLE_EQ(document.snapshot()->simulation.step_seconds, 3 * (16 + 3));
   EXPECT_FALSE(document.modified());
 }
@@ -289,7 +289,7 @@ TEST_F(DocumentTest, UnsavedEditsSurviveACrash) {
 TEST_F(DocumentTest, ARejectedEditOrSaveChangesNothing) {
   move(0, 2);
   const SnapshotPtr before = document.snapshot();
-  edit([](PlanFile& next) { set_stages(next.options, 9); });
+  edit([](Settings& next) { set_stages(next.options, 9); });
   EXPECT_FALSE(document.save(text_of(folder / "missing" / "plan.json")));
   EXPECT_THAT(errors, ElementsAre(HasSubstr("at most 8 stages"), HasSubstr("cannot be written")));
   EXPECT_EQ(document.snapshot(), before);

@@ -3,12 +3,12 @@
 
 #include "app/gui/document/cut_table.h"
 #include "app/gui/document/outline.h"
-#include "app/gui/document/problems.h"
-#include "app/gui/document/requests.h"
-#include "app/gui/document/sweeps.h"
-#include "app/gui/views/graph_layout.h"
-#include "core/plan/partition.h"
-#include "core/simulate/cutter.h"
+#include "core/api/problems.h"
+#include "core/api/requests.h"
+#include "core/api/sweeps.h"
+#include "app/gui/widgets/diagrams/graph_layout.h"
+#include "core/partition/partition.h"
+#include "core/planner/cutter.h"
 #include "tests/gui/support.h"
 #include "tests/support/random_dag.h"
 
@@ -18,7 +18,7 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-Snapshot planned(Profile profile, const PlanOptions& options) {
+Snapshot planned(Profile profile, const PlanRequest& options) {
   return plan_request({.options = options}, std::make_shared<Measurement>(std::move(profile)));
 }
 
@@ -139,7 +139,7 @@ TEST(Problems, NameWhatLimitsThePlanAndOfferOnlyFixesThatHelp) {
 TEST(Problems, AMemoryFixFitsAndABubbleFixSparesBatchNorm) {
   Profile profile = branched_profile();
   profile.dag.batch_norm = true;
-  PlanOptions options{.devices = 2, .stages = 2, .recompute = {false}, .micro_batches = 8, .schedule = "gpipe"};
+  PlanRequest options{.devices = 2, .stages = 2, .recompute = {false}, .micro_batches = 8, .schedule = "gpipe"};
   const Snapshot roomy = planned(profile, options);
   const Problem bubble = find_problems(roomy).front();
   EXPECT_THAT(bubble.text.toStdString(), HasSubstr("bubble takes 11%"));

@@ -8,17 +8,17 @@
 #include <QSpinBox>
 #include <QToolBar>
 
-#include "app/gui/editor/alternatives_panel.h"
-#include "app/gui/editor/cut_diagram.h"
-#include "app/gui/editor/cuts_panel.h"
-#include "app/gui/editor/editor_page.h"
-#include "app/gui/editor/inspector.h"
-#include "app/gui/editor/problems_panel.h"
-#include "app/gui/editor/stage_table.h"
-#include "app/gui/editor/sweep_panel.h"
-#include "app/gui/views/graph_view.h"
-#include "app/gui/views/tables.h"
-#include "app/gui/views/timeline_view.h"
+#include "app/gui/pages/plan/alternatives_panel.h"
+#include "app/gui/pages/plan/cut_diagram.h"
+#include "app/gui/pages/plan/cuts_panel.h"
+#include "app/gui/pages/plan/editor_page.h"
+#include "app/gui/pages/plan/inspector.h"
+#include "app/gui/pages/plan/problems_panel.h"
+#include "app/gui/pages/plan/stage_table.h"
+#include "app/gui/pages/plan/sweep_panel.h"
+#include "app/gui/widgets/diagrams/graph_view.h"
+#include "app/gui/widgets/tables.h"
+#include "app/gui/widgets/diagrams/timeline_view.h"
 #include "tests/gui/support.h"
 
 namespace stagecraft::gui {
@@ -49,7 +49,7 @@ class EditorTest : public ::testing::Test {
   void TearDown() override { EXPECT_THAT(errors, ElementsAre()); }
 
   void open() {
-    const PlanOptions options{
+    const PlanRequest options{
         .devices = 2, .cut_after = {{"n3"}}, .recompute = {false}, .micro_batches = 4, .schedule = "1f1b"};
     document.open({"model.pt2", options}, profile, "branched");
     wait_for([&] { return document.settled() && graph.picture() != nullptr; });

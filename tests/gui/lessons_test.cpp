@@ -1,7 +1,7 @@
 
 #include <QSplitter>
 
-#include "app/gui/document/requests.h"
+#include "core/api/requests.h"
 #include "app/gui/lessons/lesson_panel.h"
 #include "core/base/error.h"
 #include "tests/gui/window.h"
@@ -13,7 +13,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
-using Edit = std::function<void(PlanOptions&)>;
+using Edit = std::function<void(PlanRequest&)>;
 
 const Lesson& lesson_named(const char* id) {
   const auto found = std::ranges::find(lessons(), std::string(id), &Lesson::id);
@@ -21,34 +21,34 @@ const Lesson& lesson_named(const char* id) {
   return *found;
 }
 
-Snapshot planned(const Lesson& lesson, const PlanFile& request) {
+Snapshot planned(const Lesson& lesson, const Settings& request) {
   return plan_request(request, std::make_shared<Measurement>(lesson.profile));
 }
 
 /// The start after one edit, made as the editor makes it.
 Snapshot edited(const Lesson& lesson, const Edit& edit) {
-  PlanFile request = request_of(planned(lesson, lesson.start));
+  Settings request = request_of(planned(lesson, lesson.start));
   edit(request.options);
   return planned(lesson, request);
 }
 
 Edit stages(int count) {
-  return [count](PlanOptions& it) { set_stages(it, count); };
+  return [count](PlanRequest& it) { set_stages(it, count); };
 }
 Edit micro_batches(int count) {
-  return [count](PlanOptions& it) { it.micro_batches = count; };
+  return [count](PlanRequest& it) { it.micro_batches = count; };
 }
 Edit schedule(const char* name) {
-  return [name](PlanOptions& it) { set_schedule(it, name); };
+  return [name](PlanRequest& it) { set_schedule(it, name); };
 }
 Edit every_stage(StageSettings settings, bool overlap = false) {
-  return [=](PlanOptions& it) {
+  return [=](PlanRequest& it) {
     for (int stage = 0; stage < it.stages; ++stage) set_stage_settings(it, stage, settings);
     if (overlap) it.overlap = true;
   };
 }
 Edit cuts(const std::vector<std::vector<std::string>>& after) {
-  return [after](PlanOptions& it) {
+  return [after](PlanRequest& it) {
     open_cuts(it);
     it.cut_after = after;
   };
@@ -126,9 +126,9 @@ TEST(Lessons, WhatTheirTextsSayHolds) {
 TEST(Lessons, ChangingTheQuestionIsNoAnswer) {
   const Lesson& lesson = lesson_named("balance");
   const std::pair<const char*, Edit> shortcuts[] = {
-      {"Batch", [](PlanOptions& it) { it.batch = 8; }},
-      {"Speeds", [](PlanOptions& it) { it.speeds = {2, 2, 2}; }},
-      {"Micro-batches", [](PlanOptions& it) { cuts({{"layer2"}, {"layer4"}})(it), it.micro_batches = 16; }}};
+      {"Batch", [](PlanRequest& it) { it.batch = 8; }},
+      {"Speeds", [](PlanRequest& it) { it.speeds = {2, 2, 2}; }},
+      {"Micro-batches", [](PlanRequest& it) { cuts({{"layer2"}, {"layer4"}})(it), it.micro_batches = 16; }}};
   for (const auto& [setting, edit] : shortcuts) {
     const Snapshot snapshot = edited(lesson, edit);
     EXPECT_TRUE(lesson.goals.front().met_by(snapshot)) << setting;

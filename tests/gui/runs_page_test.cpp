@@ -3,10 +3,10 @@
 #include <QPlainTextEdit>
 #include <random>
 
-#include "app/gui/document/requests.h"
-#include "app/gui/shell/training.h"
-#include "app/gui/views/live_plot.h"
-#include "core/formats/safetensors.h"
+#include "core/api/requests.h"
+#include "app/gui/pages/recipe/training.h"
+#include "app/gui/widgets/live_plot.h"
+#include "core/io/safetensors.h"
 #include "tests/gui/stored_run.h"
 #include "tests/gui/window.h"
 
@@ -233,7 +233,7 @@ TEST_F(RunsPageTest, AFailedRunShowsItsCauseAndLog) {
 }
 
 TEST_F(RunsPageTest, TickedRunsAreOverlaidWithWhatDiffers) {
-  PlanFile other = even_plan();
+  Settings other = even_plan();
   other.options.schedule = "gpipe";
   other.recipe.lr = 0.5;
   window->open(text_of(store_run(folder / "first", {.state = RunState::stopped})));

@@ -1,9 +1,9 @@
 #include <QProcess>
 #include <cmath>
 
-#include "app/gui/runs/command.h"
+#include "app/gui/common/command.h"
 #include "app/gui/runs/command_line.h"
-#include "app/gui/runs/correction.h"
+#include "core/planner/correction.h"
 #include "app/gui/runs/history.h"
 #include "app/gui/runs/nvml.h"
 #include "tests/gui/stored_run.h"
@@ -83,7 +83,7 @@ TEST(Correction, RecoversEachStagesPassesWhateverTheSchedule) {
   for (const std::string schedule : {"gpipe", "1f1b", "zb-h1"}) {
     for (const bool recompute : {false, true}) {
       SCOPED_TRACE(schedule + (recompute ? " with recomputation" : ""));
-      PlanOptions options = even_plan().options;
+      PlanRequest options = even_plan().options;
       options.schedule = schedule;
       options.recompute = {recompute};
       // Only a zero-bubble schedule times the two gradients apart.
@@ -132,7 +132,7 @@ TEST(Nvml, KeepsOneFigureWhenTheOtherFails) {
 
 TEST(CommandLine, SaysAllThatThePlanFileDoes) {
   const testing::Scratch folder;
-  PlanFile file = even_plan();
+  Settings file = even_plan();
   file.model = write_branched_profile(folder).toStdString();
   file.options.stage_nodes = {{"n0", "n1", "n2", "n4"}, {"n3"}, {"n5", "n6", "n7"}};
   file.options.devices = 4;

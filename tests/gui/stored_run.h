@@ -2,16 +2,16 @@
 
 #include <fstream>
 
-#include "core/formats/chrome_trace.h"
-#include "core/formats/plan_file.h"
-#include "core/formats/run_files.h"
-#include "core/simulate/planner.h"
+#include "core/simulate/chrome_trace.h"
+#include "core/plan/plan_file.h"
+#include "core/run/run_files.h"
+#include "core/planner/planner.h"
 #include "tests/gui/support.h"
 
 namespace stagecraft::gui {
 
 /// `branched_profile` in two stages of four nodes.
-inline PlanFile even_plan() {
+inline Settings even_plan() {
   return {"resnet20",
           {.devices = 2,
            .stage_nodes = {{"n0", "n1", "n2", "n3"}, {"n4", "n5", "n6", "n7"}},
@@ -51,7 +51,7 @@ inline void add_steps(const std::filesystem::path& run, int first, int last, dou
 
 /// A folder as a trainer leaves it after 4 of 20 steps, in which stage 1 took three times as long as predicted.
 inline std::filesystem::path store_run(const std::filesystem::path& run, RunStatus status,
-                                       const PlanFile& plan = even_plan(), double loss = 8) {
+                                       const Settings& plan = even_plan(), double loss = 8) {
   std::filesystem::create_directories(run);
   write_plan(run / kPlanFile, plan);
   write_profile(run / kProfileFile, branched_profile());

@@ -9,7 +9,7 @@
 #include "app/gui/document/document.h"
 #include "core/base/files.h"
 #include "core/base/indices.h"
-#include "core/formats/profile_file.h"
+#include "core/plan/profile_file.h"
 #include "tests/support/scratch.h"
 
 inline void PrintTo(const QString& text, std::ostream* out) { *out << '"' << text.toStdString() << '"'; }

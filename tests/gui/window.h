@@ -15,8 +15,8 @@
 #include <memory>
 
 #include "app/gui/main_window.h"
-#include "app/gui/shell/preferences.h"
-#include "app/gui/views/banner.h"
+#include "app/gui/common/preferences.h"
+#include "app/gui/widgets/banner.h"
 #include "tests/gui/support.h"
 
 namespace stagecraft::gui {

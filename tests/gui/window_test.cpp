@@ -8,12 +8,12 @@
 #include <QTcpServer>
 #include <QTcpSocket>
 
-#include "app/gui/document/requests.h"
-#include "app/gui/shell/runs_page.h"
-#include "app/gui/shell/sample_view.h"
-#include "app/gui/views/colors.h"
-#include "app/gui/views/live_plot.h"
-#include "core/data/catalogue.h"
+#include "core/api/requests.h"
+#include "app/gui/pages/monitor/runs_page.h"
+#include "app/gui/pages/recipe/sample_view.h"
+#include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/live_plot.h"
+#include "core/data/store/catalogue.h"
 #include "tests/gui/stored_run.h"
 
 namespace stagecraft::gui {

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "core/base/error.h"
-#include "core/plan/hardware.h"
-#include "core/simulate/cutter.h"
+#include "core/estimate/hardware.h"
+#include "core/planner/cutter.h"
 #include "tests/simulate/chain.h"
 #include "tests/support/random_plan.h"
 
@@ -29,7 +29,7 @@ Profile uneven_chain(std::mt19937& random, int nodes) {
   return profile;
 }
 
-bool can_plan(const Profile& profile, const PlanOptions& options) {
+bool can_plan(const Profile& profile, const PlanRequest& options) {
   try {
     return peak_memory(make_plan(profile, options).simulation) <= *options.memory;
   } catch (const InputError&) {
@@ -68,7 +68,7 @@ TEST(Fitting, AFasterNetworkNeverMakesAJobNotFit) {
     std::mt19937 random(seed);
     const int nodes = static_cast<int>(8 + random() % 24), devices = static_cast<int>(2 + random() % 7);
     const Profile profile = uneven_chain(random, nodes);
-    PlanOptions options{.devices = devices, .batch = static_cast<int>(8 + random() % 90)};
+    PlanRequest options{.devices = devices, .batch = static_cast<int>(8 + random() % 90)};
     options.memory = 76.0 * nodes / devices + static_cast<double>(random() % 150);
     bool fitted = false;
     for (const double bandwidth : {1e-2, 1.0, 1e2, 1e9}) {

@@ -1,10 +1,10 @@
-#include "core/simulate/micro_batches.h"
+#include "core/planner/micro_batches.h"
 
 #include <array>
 #include <random>
 
 #include "core/plan/validity.h"
-#include "core/simulate/cutter.h"
+#include "core/planner/cutter.h"
 #include "tests/simulate/chain.h"
 #include "tests/support/rejects.h"
 
@@ -15,7 +15,7 @@ using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-int count_for(const Profile& profile, const PlanOptions& options) {
+int count_for(const Profile& profile, const PlanRequest& options) {
   return make_plan(profile, options).plan.micro_batches;
 }
 
@@ -46,7 +46,7 @@ TEST(MicroBatches, NoTimeHasASayWhereTheResultDependsOnThem) {
     profile.dag.state.push_back({.readers = {2}, .parameter = false, .trained = false, .changing = seed % 4 == 0});
     profile.dag.batch_norm = seed % 4 == 1;
     profile.dag.random = seed % 4 > 1;
-    PlanOptions options{.devices = static_cast<int>(2 + random() % 3), .batch = 96};
+    PlanRequest options{.devices = static_cast<int>(2 + random() % 3), .batch = 96};
     if (random() % 2 == 0) options.stages = 2;
     if (seed % 4 == 3) options.memory = 100 + random() % 200;
     const int count = count_for(profile, options);
@@ -98,7 +98,7 @@ TEST(ChangingBuffer, KeepsOneCopyThatSeesTheMicroBatchesInOrder) {
   EXPECT_EQ(result.plan.stage_of[1], result.plan.stage_of[4]);
   EXPECT_THAT(result.plan.stages, Each(StageSettings{}));
   for (const Alternative& it : result.alternatives) EXPECT_EQ(divided_buffer(it.plan, profile.dag), nullptr);
-  const auto planning = [&](const PlanOptions& options) {
+  const auto planning = [&](const PlanRequest& options) {
     return [&profile, options] { make_plan(profile, options); };
   };
   EXPECT_THAT(planning({.replicas = {2}}), Rejects("--replicas 1"));

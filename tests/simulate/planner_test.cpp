@@ -1,4 +1,4 @@
-#include "core/simulate/planner.h"
+#include "core/planner/planner.h"
 
 #include "tests/simulate/chain.h"
 #include "tests/support/rejects.h"
@@ -55,7 +55,7 @@ TEST(Planner, ItsOwnOptionsGiveThePlanAgainAndCanBeOverridden) {
   const Profile profile = chain(8, 1);
   const Plan plan =
       make_plan(profile, {.devices = 4, .stages = 4, .replicas = {2}, .recompute = {true}, .schedule = "zb-v"}).plan;
-  const PlanOptions saved = options_of(plan, profile.dag);
+  const PlanRequest saved = options_of(plan, profile.dag);
   EXPECT_EQ(make_plan(profile, saved).plan, plan);
   const Plan fewer = make_plan(profile, override_options(saved, {.stages = 2})).plan;
   EXPECT_THAT(fewer.stages, ElementsAre(plan.stages[0], plan.stages[0]));
@@ -64,7 +64,7 @@ TEST(Planner, ItsOwnOptionsGiveThePlanAgainAndCanBeOverridden) {
 
 TEST(Planner, NamesWhatCannotBeMet) {
   Profile profile = chain(4, 0);
-  const auto planning = [&](const PlanOptions& options) {
+  const auto planning = [&](const PlanRequest& options) {
     return [&profile, options] { make_plan(profile, options); };
   };
   EXPECT_THAT(planning({.stages = 5}), Rejects("at most 4 stages"));

@@ -2,9 +2,9 @@
 #include <random>
 
 #include "core/base/indices.h"
-#include "core/plan/hardware.h"
+#include "core/estimate/hardware.h"
 #include "core/schedule/generators.h"
-#include "core/simulate/cutter.h"
+#include "core/planner/cutter.h"
 #include "tests/simulate/chain.h"
 #include "tests/support/rejects.h"
 
@@ -38,12 +38,12 @@ TEST(Search, FindsWhatTryingEverythingFinds) {
     std::mt19937 random(seed);
     Profile profile = with_weights(chain(8, static_cast<double>(1 + random() % 8)), {100, 3000, 500});
     for (Costs& costs : profile.costs) costs.tensor_bytes.assign(7, 0.1 * costs.samples);
-    const PlanOptions asked{.devices = 4, .batch = 64, .bandwidth = std::array{1.0, 10.0, 100.0}[seed % 3]};
+    const PlanRequest asked{.devices = 4, .batch = 64, .bandwidth = std::array{1.0, 10.0, 100.0}[seed % 3]};
     double best = kUnlimited;
     for (const auto& [length, replicas] : {std::pair(1, 4), {2, 2}, {4, 1}}) {
       for (const Generator& generator : generators()) {
         for (int count = replicas; count <= 32; count *= 2) {
-          PlanOptions options = asked;
+          PlanRequest options = asked;
           options.stages = length * (generator.row_of != nullptr && length > 1 ? 2 : 1);
           options.replicas = {replicas};
           options.schedule = generator.name;
@@ -85,9 +85,9 @@ TEST(Search, ReplicatesAllButTheHeavyTail) {
 
 TEST(Search, MovesCutsAndThenRecomputesToFit) {
   const Profile profile = chain(12, 0);
-  const PlanOptions asked{.stages = 3, .batch = 8, .micro_batches = 8, .schedule = "1f1b"};
+  const PlanRequest asked{.stages = 3, .batch = 8, .micro_batches = 8, .schedule = "1f1b"};
   const auto within = [&](double memory) {
-    PlanOptions options = asked;
+    PlanRequest options = asked;
     options.memory = memory;
     PlanResult result = make_plan(profile, options);
     EXPECT_LE(peak_memory(result.simulation), memory);
@@ -105,14 +105,14 @@ TEST(Search, MovesCutsAndThenRecomputesToFit) {
 }
 
 TEST(Search, SaysWhatIsTooLargeAndWhatWouldHelp) {
-  const auto planning = [](const Profile& profile, const PlanOptions& options) {
+  const auto planning = [](const Profile& profile, const PlanRequest& options) {
     return [profile, options] { make_plan(profile, options); };
   };
   EXPECT_THAT(planning(with_weights(chain(4, 0), {1, 1, 400, 1}), {.devices = 8, .memory = 700}),
               Rejects("the node 'stage2' alone needs 800 B"));
   EXPECT_THAT(planning(with_weights(chain(8, 0), {100}), {.devices = 2, .memory = 500}),
               Rejects("Use more than 3 devices"));
-  const PlanOptions held{
+  const PlanRequest held{
       .stages = 2, .recompute = {false}, .batch = 64, .micro_batches = 8, .schedule = "gpipe", .memory = 100};
   EXPECT_THAT(planning(chain(4, 0), held),
               ::testing::ThrowsMessage<InputError>(AllOf(HasSubstr("need 128 B on device 0, for stage 0 of 2"),

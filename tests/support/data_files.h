@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/graph/tensor_type.h"
+#include "core/io/tensor_type.h"
 
 /// The content of small files in the formats that data comes in.
 namespace stagecraft::testing {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/graph/graph.h"
+#include "core/model/graph.h"
 
 namespace stagecraft::testing {
 

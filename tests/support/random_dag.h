@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/graph/dag.h"
+#include "core/model/dag.h"
 
 namespace stagecraft::testing {
 

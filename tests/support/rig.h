@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "core/simulate/simulator.h"
-#include "core/train/execute/engine.h"
-#include "core/train/job.h"
-#include "core/train/random_data.h"
+#include "core/engine/engine.h"
+#include "core/train/job/job.h"
+#include "core/train/job/random_data.h"
 #include "tests/support/graph_sketch.h"
 #include "tests/support/random_plan.h"
 

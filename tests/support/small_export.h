@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <string>
 
-#include "core/formats/json.h"
-#include "core/formats/pt2.h"
-#include "core/graph/nodes.h"
-#include "core/graph/normalise.h"
+#include "core/io/json.h"
+#include "core/model/pt2/pt2.h"
+#include "core/model/nodes.h"
+#include "core/model/normalise.h"
 #include "tests/support/data_files.h"
 
 namespace stagecraft::testing {

@@ -1,4 +1,4 @@
-#include "core/train/execute/engine.h"
+#include "core/engine/engine.h"
 
 #include <gmock/gmock.h>
 

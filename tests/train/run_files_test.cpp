@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "core/base/files.h"
-#include "core/formats/checkpoint.h"
-#include "core/formats/chrome_trace.h"
-#include "core/train/run_folder.h"
+#include "core/run/checkpoint.h"
+#include "core/simulate/chrome_trace.h"
+#include "core/run/run_folder.h"
 #include "tests/support/rejects.h"
 #include "tests/support/scratch.h"
 
@@ -49,7 +49,7 @@ TEST(Checkpoint, ANewerVersionSaysSo) {
 
 TEST(RunControl, TheLockTellsALiveRunFromAKilledOne) {
   const Scratch scratch;
-  std::optional<RunFolder> run(std::in_place, scratch.path(), PlanFile{"resnet20"}, RunStatus{});
+  std::optional<RunFolder> run(std::in_place, scratch.path(), Settings{"resnet20"}, RunStatus{});
   EXPECT_EQ(observe_run(scratch.path()).state, RunState::running);
   EXPECT_THAT([&] { RunLock(scratch.path()); }, Rejects("another trainer"));
   for (const RunRequest request : {RunRequest::pause, RunRequest::proceed, RunRequest::pause, RunRequest::stop}) {

@@ -9,8 +9,8 @@
 #include "core/device/cuda/cuda_backend.h"
 #include "core/device/mpi/mpi_cluster.h"
 #include "core/plan/validity.h"
-#include "core/train/execute/kernel_check.h"
-#include "core/train/execute/links.h"
+#include "core/engine/probes/kernel_check.h"
+#include "core/engine/probes/links.h"
 
 namespace stagecraft::cli {
 namespace {

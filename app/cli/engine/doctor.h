@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/arguments.h"
+#include "app/cli/options/arguments.h"
 #include "app/cli/console.h"
 #include "core/device/cluster.h"
 

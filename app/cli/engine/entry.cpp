@@ -2,9 +2,9 @@
 
 #include "app/cli/engine/doctor.h"
 #include "app/cli/engine/invocation.h"
-#include "app/cli/exports.h"
-#include "app/cli/planning_commands.h"
-#include "core/formats/profile_file.h"
+#include "app/cli/commands/exports.h"
+#include "app/cli/commands/planning_commands.h"
+#include "core/plan/profile_file.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -18,7 +18,7 @@ void profile(const Invocation& it) {
 }
 
 Request with_profile(const Invocation& it) {
-  const PlanFile& file = it.request.file;
+  const Settings& file = it.request.file;
   if (it.request.profile) return it.request;
   if (it.arguments.command == "inspect") {
     const Job job = open_job(file.model, file.recipe, Purpose::plan, file.run);

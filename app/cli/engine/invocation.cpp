@@ -1,6 +1,6 @@
 #include "app/cli/engine/invocation.h"
 
-#include "app/cli/reports.h"
+#include "app/cli/commands/reports.h"
 #include "core/base/units.h"
 
 namespace stagecraft::cli {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "app/cli/console.h"
-#include "app/cli/request.h"
+#include "app/cli/options/request.h"
 #include "core/train/setup.h"
 
 namespace stagecraft::cli {

@@ -6,11 +6,11 @@
 #include "core/base/files.h"
 #include "core/base/units.h"
 #include "core/data/summary.h"
-#include "core/formats/file_kind.h"
+#include "core/api/file_kind.h"
 #include "core/plan/validity.h"
-#include "core/train/execute/engine.h"
-#include "core/train/resumption.h"
-#include "core/train/run_folder.h"
+#include "core/engine/engine.h"
+#include "core/train/loop/resumption.h"
+#include "core/run/run_folder.h"
 #include "core/train/scored_run.h"
 
 namespace stagecraft::cli {
@@ -44,13 +44,13 @@ void stop_on_signals() {
 
 Setup resumed_setup(Invocation& it, const Resumption& resumption) {
   const Arguments& arguments = it.arguments;
-  PlanFile request = it.request.file;
+  Settings request = it.request.file;
   const bool is_plan = is_file(arguments.model) && kind_of(arguments.model) == FileKind::plan;
   request.options = is_plan ? resumption.completed_plan(request.options) : resumption.overridden_plan(request.options);
   choose_recomputed(arguments.recompute_stages, request.options);
   request.recipe = resumption.saved().recipe;
   for (const auto& change : arguments.recipe_changes) change(request.recipe);
-  return resumption.set_up(request, arguments.training.accept_changed_data, [&](const PlanFile& file) {
+  return resumption.set_up(request, arguments.training.accept_changed_data, [&](const Settings& file) {
     it.request.file = file;
     return it.measured(resumption.checkpoint() ? Purpose::resume : Purpose::train);
   });
@@ -137,7 +137,7 @@ void score_weights(Invocation& it) {
   if (!training.run.empty() && given_recipe(it.arguments).weights.empty())
     recipe.weights = it.cluster->gather(it.cluster->is_root() ? weights_of_run(training.run, it.console) : "").front();
   prepare_scoring(it.request.file, given_recipe(it.arguments));
-  const PlanOptions& layout = training.run.empty() ? it.request.file.options : it.arguments.options;
+  const PlanRequest& layout = training.run.empty() ? it.request.file.options : it.arguments.options;
   const bool on_one_device = it.cluster->size() == 1 && !it.request.profile && !stage_count(layout) &&
                              layout.devices.value_or(1) == 1 && layout.replicas.empty() && !layout.memory;
   auto [setup, plan] =

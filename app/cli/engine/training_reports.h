@@ -1,8 +1,8 @@
 #pragma once
 
-#include "app/cli/reports.h"
+#include "app/cli/commands/reports.h"
 #include "core/train/evaluation.h"
-#include "core/train/trainer.h"
+#include "core/train/loop/trainer.h"
 #include "core/train/verify.h"
 
 namespace stagecraft::cli {

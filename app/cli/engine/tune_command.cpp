@@ -4,8 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/base/units.h"
-#include "core/formats/profile_file.h"
-#include "core/train/execute/kernel_choices.h"
+#include "core/plan/profile_file.h"
+#include "core/engine/state/kernel_choices.h"
 
 namespace stagecraft::cli {
 namespace {

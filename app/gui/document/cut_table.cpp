@@ -5,10 +5,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "app/gui/document/boundaries.h"
-#include "core/plan/antichain_dag.h"
-#include "core/plan/partition.h"
-#include "core/simulate/cutter.h"
+#include "core/partition/boundaries.h"
+#include "core/partition/antichain_dag.h"
+#include "core/partition/partition.h"
+#include "core/planner/cutter.h"
 
 namespace stagecraft::gui {
 namespace {

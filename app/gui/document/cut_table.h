@@ -3,8 +3,8 @@
 #include <stop_token>
 #include <vector>
 
-#include "app/gui/document/snapshot.h"
-#include "core/plan/cut.h"
+#include "core/api/snapshot.h"
+#include "core/partition/cut.h"
 
 namespace stagecraft::gui {
 

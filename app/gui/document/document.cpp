@@ -3,7 +3,7 @@
 #include <QEventLoop>
 #include <QFileInfo>
 
-#include "app/gui/document/requests.h"
+#include "core/api/requests.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
 
@@ -11,7 +11,7 @@ namespace stagecraft::gui {
 namespace {
 
 bool same_settings(const Snapshot& a, const Snapshot& b) {
-  const auto wishes = [](const PlanOptions& it) {
+  const auto wishes = [](const PlanRequest& it) {
     return std::tuple(it.micro_batches.has_value(), it.backend.value_or("auto"), it.objective, it.machine,
                       it.module_cuts);
   };
@@ -78,18 +78,18 @@ void Document::open(const QString& source) {
 
 void Document::open_example() { begin_opening(example_request(), {}); }
 
-void Document::open(const PlanFile& request) { begin_opening(request, {}); }
+void Document::open(const Settings& request) { begin_opening(request, {}); }
 
-void Document::open(const PlanFile& request, Profile profile, const QString& title) {
+void Document::open(const Settings& request, Profile profile, const QString& title) {
   begin_opening(request, {.title = title}, std::make_shared<Measurement>(std::move(profile)));
 }
 
-void Document::open_draft(const PlanFile& request, const QString& path) {
+void Document::open_draft(const Settings& request, const QString& path) {
   begin_opening(request, {.path = path, .draft = true});
 }
 
-void Document::begin_opening(const PlanFile& request, const Opening& opening, const MeasurementPtr& known) {
-  PlanFile complete;
+void Document::begin_opening(const Settings& request, const Opening& opening, const MeasurementPtr& known) {
+  Settings complete;
   try {
     complete = completed(request);
   } catch (const InputError& error) {
@@ -124,7 +124,7 @@ bool Document::save(const QString& path) {
   return true;
 }
 
-PlanFile Document::request() const {
+Settings Document::request() const {
   if (pending_ && pending_->options.stages) return *pending_;
   // While the planner chooses the whole layout, another edit starts from the layout that is shown.
   return request_of(*current_);
@@ -136,9 +136,9 @@ QString Document::title() const {
   return QFileInfo(path_.isEmpty() ? QString::fromStdString(current_->request.model) : path_).fileName();
 }
 
-void Document::edit(const QString& text, const std::function<void(PlanFile&)>& change) {
+void Document::edit(const QString& text, const std::function<void(Settings&)>& change) {
   if (!current_ || opening()) return;
-  PlanFile next = request();
+  Settings next = request();
   try {
     change(next);
   } catch (const InputError& error) {
@@ -228,7 +228,7 @@ void Document::split_stage(int stage, const Cut& cut) {
   Plan plan = current_->plan;
   plan.stage_of = *stage_of;
   plan.stages.insert(plan.stages.begin() + stage, current_->plan.stages[stage]);
-  edit(tr("Split Stage"), [&](PlanFile& next) { set_partition(next.options, plan, current_->dag()); });
+  edit(tr("Split Stage"), [&](Settings& next) { set_partition(next.options, plan, current_->dag()); });
 }
 
 void Document::split_at(const Cut& cut) {
@@ -263,7 +263,7 @@ void Document::remove_boundary(int boundary) {
   Plan plan = current_->plan;
   plan.stage_of = with_boundary_removed(plan.stage_of, boundary);
   plan.stages.erase(plan.stages.begin() + boundary + 1);
-  edit(tr("Merge Stages"), [&](PlanFile& next) { set_partition(next.options, plan, current_->dag()); });
+  edit(tr("Merge Stages"), [&](Settings& next) { set_partition(next.options, plan, current_->dag()); });
 }
 
 void Document::set_pinned(int boundary, bool pinned) {
@@ -274,15 +274,15 @@ void Document::set_pinned(int boundary, bool pinned) {
 }
 
 void Document::plan_anew() {
-  edit(tr("Plan Anew"), [](PlanFile& next) { open_layout(next.options); });
+  edit(tr("Plan Anew"), [](Settings& next) { open_layout(next.options); });
 }
 
 void Document::adopt(const QString& text, const Plan& plan) {
-  edit(text, [&](PlanFile& next) { set_plan(next.options, plan, current_->dag()); });
+  edit(text, [&](Settings& next) { set_plan(next.options, plan, current_->dag()); });
 }
 
 void Document::balance() {
-  edit(tr("Balance Stages"), [](PlanFile& next) { open_cuts(next.options); });
+  edit(tr("Balance Stages"), [](Settings& next) { open_cuts(next.options); });
 }
 
 }  // namespace stagecraft::gui

@@ -4,9 +4,9 @@
 #include <functional>
 #include <optional>
 
-#include "app/gui/document/boundaries.h"
+#include "core/partition/boundaries.h"
 #include "app/gui/document/plan_jobs.h"
-#include "app/gui/document/snapshot.h"
+#include "core/api/snapshot.h"
 
 namespace stagecraft::gui {
 
@@ -23,12 +23,12 @@ class Document : public QObject {
   void open(const QString& source);
   void open_example();
   /// A plan that has no file yet.
-  void open(const PlanFile& request);
+  void open(const Settings& request);
   /// Under these costs as they are, with no child process. Without a `request.model` it is an exercise, which never
   /// counts as modified and cannot be saved.
-  void open(const PlanFile& request, Profile profile, const QString& title);
+  void open(const Settings& request, Profile profile, const QString& title);
   /// Edits to the plan at `path`, which may be empty, that were never saved.
-  void open_draft(const PlanFile& request, const QString& path);
+  void open_draft(const Settings& request, const QString& path);
   /// Waits for an edit that is being planned.
   bool save(const QString& path);
 
@@ -39,7 +39,7 @@ class Document : public QObject {
   /// The graph that is being opened, as soon as it is known and until it has a plan; else null.
   MeasurementPtr incoming() const { return opening_ ? opening_->measurement : nullptr; }
   /// The settings, with the edits that are still being planned. Needs a snapshot.
-  PlanFile request() const;
+  Settings request() const;
   /// The plan's file; empty if it has none yet.
   const QString& path() const { return path_; }
   QString title() const;
@@ -52,7 +52,7 @@ class Document : public QObject {
   QUndoStack& undo_stack() { return undo_stack_; }
 
   /// `text` names the edit in the undo list.
-  void edit(const QString& text, const std::function<void(PlanFile&)>& change);
+  void edit(const QString& text, const std::function<void(Settings&)>& change);
   /// Gives up what is being opened or planned.
   void cancel();
 
@@ -101,7 +101,7 @@ class Document : public QObject {
     MeasurementPtr measurement;
   };
 
-  void begin_opening(const PlanFile& request, const Opening& opening, const MeasurementPtr& known = nullptr);
+  void begin_opening(const Settings& request, const Opening& opening, const MeasurementPtr& known = nullptr);
   bool preview(std::optional<StageOf> stage_of, const QString& text);
   void accept(const SnapshotPtr& snapshot);
 
@@ -111,7 +111,7 @@ class Document : public QObject {
   QString path_;
   QString title_;  ///< of an opened profile that has no file
   std::optional<Opening> opening_;
-  std::optional<PlanFile> pending_;
+  std::optional<Settings> pending_;
   QString pending_text_;
   QUndoStack undo_stack_;
   PlanJobs jobs_;

@@ -3,18 +3,18 @@
 #include <QFileInfo>
 #include <QRegularExpression>
 
-#include "app/gui/document/requests.h"
-#include "core/formats/file_kind.h"
-#include "core/formats/machine_file.h"
-#include "core/formats/pipedream.h"
-#include "core/formats/profile_file.h"
-#include "core/simulate/candidates.h"
+#include "core/api/requests.h"
+#include "core/api/file_kind.h"
+#include "core/estimate/machine_file.h"
+#include "core/plan/pipedream.h"
+#include "core/plan/profile_file.h"
+#include "core/planner/candidates.h"
 
 namespace stagecraft::gui {
 namespace {
 
-QStringList conditions_of(const PlanFile& request) {
-  const PlanOptions& options = request.options;
+QStringList conditions_of(const Settings& request) {
+  const PlanRequest& options = request.options;
   const Recipe& recipe = request.recipe;
   QStringList conditions{QString::fromStdString(recipe.data), QString::fromStdString(options.backend.value_or("auto")),
                          QString::fromStdString(options.machine), QString::fromStdString(recipe.output),
@@ -33,9 +33,9 @@ QStringList conditions_of(const PlanFile& request) {
 }
 
 /// Without the cuts, which a graph that adapts to other data may not have.
-PlanFile to_profile(const PlanFile& request) {
-  const PlanOptions& options = request.options;
-  const PlanOptions outline{.backend = options.backend,
+Settings to_profile(const Settings& request) {
+  const PlanRequest& options = request.options;
+  const PlanRequest outline{.backend = options.backend,
                             .devices = options.devices,
                             .stages = fixed_stage_count(options),
                             .batch = options.batch,
@@ -45,7 +45,7 @@ PlanFile to_profile(const PlanFile& request) {
 }
 
 /// A model's profile comes from the child with the machine applied already.
-MeasurementPtr with_machine(const MeasurementPtr& known, const PlanOptions& options) {
+MeasurementPtr with_machine(const MeasurementPtr& known, const PlanRequest& options) {
   const std::pair wanted(options.machine, options.precision.value_or(Precision::fp32));
   if (!known->conditions.isEmpty() || known->applied == wanted) return known;
   const MeasurementPtr& base = known->base ? known->base : known;
@@ -69,7 +69,7 @@ void PlanJobs::cancel() {
   delete profiler_;
 }
 
-void PlanJobs::start(const PlanFile& request, const MeasurementPtr& known) {
+void PlanJobs::start(const Settings& request, const MeasurementPtr& known) {
   cancel();
   try {
     check_recipe(request.recipe);
@@ -87,7 +87,7 @@ void PlanJobs::start(const PlanFile& request, const MeasurementPtr& known) {
   }
 }
 
-void PlanJobs::profile(const PlanFile& request, const MeasurementPtr& known) {
+void PlanJobs::profile(const Settings& request, const MeasurementPtr& known) {
   const QString input = scratch_.filePath("plan.json");
   const QString output = scratch_.filePath("profile.json");
   const QStringList conditions = conditions_of(request);  // may throw, which a slot must not
@@ -113,14 +113,14 @@ void PlanJobs::profile(const PlanFile& request, const MeasurementPtr& known) {
   });
 }
 
-void PlanJobs::plan(const PlanFile& request, const MeasurementPtr& known, const Measure& measure) {
+void PlanJobs::plan(const Settings& request, const MeasurementPtr& known, const Measure& measure) {
   emit progress(tr("Planning…"));
   emit progress_share(-1);
   planner_.start([this, request, known, measure](const Background::Job& job) {
     try {
       const MeasurementPtr measurement = with_machine(measure(), request.options);
       job.post([this, measurement] { emit measured(measurement); });
-      PlanFile fitting = request;
+      Settings fitting = request;
       if (known && !same_nodes(known->profile.dag, measurement->profile.dag)) {
         open_cuts(fitting.options);
         fitting.options.pinned.clear();

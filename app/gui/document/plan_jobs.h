@@ -4,9 +4,9 @@
 #include <QTemporaryDir>
 #include <functional>
 
-#include "app/gui/document/background.h"
-#include "app/gui/document/snapshot.h"
-#include "app/gui/runs/command.h"
+#include "app/gui/common/background.h"
+#include "core/api/snapshot.h"
+#include "app/gui/common/command.h"
 
 namespace stagecraft::gui {
 
@@ -19,7 +19,7 @@ class PlanJobs : public QObject {
   ~PlanJobs() override;
 
   /// `known` may be null. It is used again if it holds for the request.
-  void start(const PlanFile& request, const MeasurementPtr& known);
+  void start(const Settings& request, const MeasurementPtr& known);
   void cancel();
 
  signals:
@@ -33,8 +33,8 @@ class PlanJobs : public QObject {
  private:
   using Measure = std::function<MeasurementPtr()>;
 
-  void profile(const PlanFile& request, const MeasurementPtr& known);
-  void plan(const PlanFile& request, const MeasurementPtr& known, const Measure& measure);
+  void profile(const Settings& request, const MeasurementPtr& known);
+  void plan(const Settings& request, const MeasurementPtr& known, const Measure& measure);
 
   QTemporaryDir scratch_;
   QPointer<Command> profiler_;

@@ -5,7 +5,7 @@
 #include <QStandardPaths>
 #include <QUuid>
 
-#include "app/gui/document/requests.h"
+#include "core/api/requests.h"
 #include "core/base/error.h"
 
 namespace stagecraft::gui {
@@ -57,7 +57,7 @@ void Recovery::write() {
   label.setValue("title", document_.title());
   label.setValue("path", document_.path());
   label.sync();
-  PlanFile draft = plan_file_of(*snapshot);
+  Settings draft = plan_file_of(*snapshot);
   draft.model = snapshot->request.model;  // an opened profile is opened again, and not measured anew
   try {
     write_plan(file_.toStdString(), draft);

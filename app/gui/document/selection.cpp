@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "app/gui/document/requests.h"
+#include "core/api/requests.h"
 
 namespace stagecraft::gui {
 

@@ -1,6 +1,6 @@
 #include "app/gui/lessons/course.h"
 
-#include "app/gui/shell/preferences.h"
+#include "app/gui/common/preferences.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -50,7 +50,7 @@ void Course::help() {
   if (current() < 0) return;
   const Lesson& lesson = lessons()[current()];
   if (hints_shown_ == count_of(lesson.hints))
-    return document_.edit(tr("Show Solution"), [&](PlanFile& next) { next = lesson.solution; });
+    return document_.edit(tr("Show Solution"), [&](Settings& next) { next = lesson.solution; });
   ++hints_shown_;
   emit changed();
 }

@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "app/gui/views/text.h"
+#include "app/gui/common/text.h"
 #include "core/base/error.h"
 #include "core/schedule/buckets.h"
 #include "core/schedule/placement.h"

@@ -3,7 +3,7 @@
 #include <QStringList>
 #include <vector>
 
-#include "app/gui/document/snapshot.h"
+#include "core/api/snapshot.h"
 
 namespace stagecraft::gui {
 

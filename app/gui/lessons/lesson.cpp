@@ -3,7 +3,7 @@
 #include <QDir>
 #include <QFile>
 
-#include "core/formats/json.h"
+#include "core/io/json.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -83,13 +83,13 @@ Profile read_model(const Members& model, const std::string& id) {
 }
 
 /// `given` has the keys of a plan file. What it leaves out is as plain as can be, not left to the planner.
-PlanFile read_request(const Json& given, const std::string& id) {
+Settings read_request(const Json& given, const std::string& id) {
   Json plan = Json::parse(R"({"format": "stagecraft-plan", "version": 2, "model": "lesson", "devices": 1, "stages": 1,
       "batch": 128, "micro_batches": 1, "schedule": "gpipe", "replicas": [1], "stage_streams": 1, "layer_streams": [1],
       "sync_streams": 1, "overlap": true, "recompute": [false], "precision": "fp32",
       "training": {"optimizer": "adamw"}})");
   plan.merge_patch(given);
-  PlanFile request = parse_plan(plan.dump(), id);
+  Settings request = parse_plan(plan.dump(), id);
   request.model.clear();
   return request;
 }
@@ -121,7 +121,7 @@ bool Lesson::Comparison::agrees() const {
 
 QStringList Lesson::broken_rules(const Snapshot& snapshot) const {
   const Plan& plan = snapshot.plan;
-  const PlanOptions& given = start.options;
+  const PlanRequest& given = start.options;
   const auto in_all_stages = [&](auto setting) {
     return std::ranges::all_of(
         plan.stages, [&](const auto& stage) { return stage.*setting == settings_for_stage(given, 0).*setting; });

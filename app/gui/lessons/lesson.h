@@ -47,8 +47,8 @@ struct Lesson {
   Text assumption;  ///< of the formula: why the simulation may give something else
 
   Profile profile;
-  PlanFile start;  ///< leaves nothing to the planner
-  PlanFile solution;
+  Settings start;  ///< leaves nothing to the planner
+  Settings solution;
   std::vector<std::string> free_settings;  ///< that the task may change, besides the cuts
   std::vector<Goal> goals;
   const Quantity* figure = nullptr;  ///< that the formulas give

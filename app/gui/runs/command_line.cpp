@@ -4,13 +4,13 @@
 
 #include <QCoreApplication>
 
-#include "app/gui/document/boundaries.h"
-#include "app/gui/runs/command.h"
-#include "app/gui/shell/field_text.h"
-#include "app/gui/shell/preferences.h"
+#include "core/partition/boundaries.h"
+#include "app/gui/common/command.h"
+#include "app/gui/common/field_text.h"
+#include "app/gui/common/preferences.h"
 #include "core/base/indices.h"
-#include "core/plan/choices.h"
-#include "core/plan/cut.h"
+#include "core/settings/choices.h"
+#include "core/partition/cut.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -47,7 +47,7 @@ Setting per_stage(const char* option, std::vector<int> values) {
   return valued(option, values);
 }
 
-QList<Setting> plan_settings(const PlanOptions& it) {
+QList<Setting> plan_settings(const PlanRequest& it) {
   std::vector<int> recomputed;
   for (int stage = 0; stage < count_of(it.recompute); ++stage) {
     if (it.recompute[stage]) recomputed.push_back(stage);
@@ -133,9 +133,9 @@ std::optional<QString> cut_names(const Plan& plan, const Dag& dag, int boundary)
 
 }  // namespace
 
-QList<Setting> settings_of(const PlanFile& file) { return plan_settings(file.options) + recipe_settings(file.recipe); }
+QList<Setting> settings_of(const Settings& file) { return plan_settings(file.options) + recipe_settings(file.recipe); }
 
-std::optional<QStringList> plan_arguments(const PlanFile& file, const Plan& plan, const Dag& dag) {
+std::optional<QStringList> plan_arguments(const Settings& file, const Plan& plan, const Dag& dag) {
   if (!plan.schedule_csv.empty()) return std::nullopt;
   QStringList words{QString::fromStdString(file.model)};
   for (int boundary = 0; boundary + 1 < count_of(plan.stages); ++boundary) {

@@ -3,7 +3,7 @@
 #include <QStringList>
 #include <optional>
 
-#include "core/formats/plan_file.h"
+#include "core/plan/plan_file.h"
 
 namespace stagecraft::gui {
 
@@ -15,10 +15,10 @@ struct Setting {
 };
 
 /// All options but the cuts, which need the graph. Any two plans give the same list of options.
-QList<Setting> settings_of(const PlanFile& file);
+QList<Setting> settings_of(const Settings& file);
 
 /// MODEL and the options that say all that a settled plan does. Nothing if that takes a file, as a CSV schedule does.
-std::optional<QStringList> plan_arguments(const PlanFile& file, const Plan& plan, const Dag& dag);
+std::optional<QStringList> plan_arguments(const Settings& file, const Plan& plan, const Dag& dag);
 
 /// The launcher's words, `stagecraft train`, and the arguments. Throws InputError for a launcher that is no command.
 QStringList train_command(const QStringList& arguments);

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "app/gui/runs/series.h"
-#include "core/formats/run_files.h"
+#include "core/run/run_files.h"
 
 namespace stagecraft::gui {
 

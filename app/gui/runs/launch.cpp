@@ -8,7 +8,7 @@
 #include <QStandardPaths>
 #include <csignal>
 
-#include "app/gui/runs/command.h"
+#include "app/gui/common/command.h"
 #include "app/gui/runs/command_line.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -31,7 +31,7 @@ Launch::Launch(const QString& run_folder)
     : folder_(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/stagecraft/launches/" +
               QCryptographicHash::hash(run_folder.toUtf8(), QCryptographicHash::Sha1).toHex().left(16)) {}
 
-QString Launch::put_plan(const PlanFile& plan) const {
+QString Launch::put_plan(const Settings& plan) const {
   folder_.mkpath(".");
   write_plan(plan_path().toStdString(), plan);
   return plan_path();

@@ -3,7 +3,7 @@
 #include <QCoreApplication>
 #include <QDir>
 
-#include "core/formats/plan_file.h"
+#include "core/plan/plan_file.h"
 
 namespace stagecraft::gui {
 
@@ -16,7 +16,7 @@ class Launch {
   explicit Launch(const QString& run_folder);
 
   /// Writes a plan for the trainer to read, and returns its path. This and `start` throw InputError.
-  QString put_plan(const PlanFile& plan) const;
+  QString put_plan(const Settings& plan) const;
   /// `attempt` is that of the run so far; 0 for a new one.
   void start(const QStringList& arguments, int attempt) const;
   /// For a trainer that does not watch its folder yet.

@@ -90,7 +90,7 @@ void Run::observe() {
   const bool grown = read_history();
   if (!active() && next_plan_) {
     try {
-      const PlanFile plan = *std::exchange(next_plan_, std::nullopt);
+      const Settings plan = *std::exchange(next_plan_, std::nullopt);
       if (phase_ == Phase::stopped) return switch_to(plan);
     } catch (const InputError& error) {
       error_ = QString::fromUtf8(error.what());
@@ -107,7 +107,7 @@ void Run::relaunch(const QStringList& arguments) {
   emit changed();
 }
 
-void Run::start(const PlanFile& plan) {
+void Run::start(const Settings& plan) {
   plan_ = plan;
   relaunch({launch_.put_plan(plan), "--out", folder_});
 }
@@ -132,12 +132,12 @@ void Run::resume(const QStringList& options) {
     ask_run(folder_.toStdString(), RunRequest::proceed);
     return observe();
   }
-  if (status_.attempt == 0 && plan_) return start(PlanFile(*plan_));
+  if (status_.attempt == 0 && plan_) return start(Settings(*plan_));
   if (const auto obstacle = why_not_resumable(folder_.toStdString())) throw InputError(*obstacle);
   relaunch(QStringList{"--resume", folder_} + options);
 }
 
-void Run::switch_to(const PlanFile& plan) {
+void Run::switch_to(const Settings& plan) {
   if (active()) stop();
   if (active()) {
     next_plan_ = plan;

@@ -7,7 +7,7 @@
 
 #include "app/gui/runs/history.h"
 #include "app/gui/runs/launch.h"
-#include "core/formats/run_control.h"
+#include "core/run/run_control.h"
 
 namespace stagecraft::gui {
 
@@ -26,14 +26,14 @@ class Run : public QObject {
   void watch(bool on);
 
   // These throw InputError.
-  void start(const PlanFile& plan);
+  void start(const Settings& plan);
   void pause();
   /// The trainer finishes its step, and saves a checkpoint and the weights.
   void stop();
   /// After a pause, or else from the last checkpoint, and then with these options of `stagecraft train`.
   void resume(const QStringList& options = {});
   /// Stops the run if it goes on, and resumes it under another plan.
-  void switch_to(const PlanFile& plan);
+  void switch_to(const Settings& plan);
 
   const QString& folder() const { return folder_; }
   QString name() const { return QFileInfo(folder_).fileName(); }
@@ -49,7 +49,7 @@ class Run : public QObject {
   QString log() const;
 
   const RunStatus& status() const { return status_; }
-  const std::optional<PlanFile>& plan() const { return plan_; }
+  const std::optional<Settings>& plan() const { return plan_; }
   const std::optional<StepMetrics>& latest() const { return latest_; }
   std::int64_t steps_done() const { return latest_ ? latest_->step : 0; }
   std::shared_ptr<const History> history() const { return history_; }
@@ -74,8 +74,8 @@ class Run : public QObject {
   Phase phase_ = Phase::finished;
   QString error_;
   RunStatus status_{.attempt = 0};
-  std::optional<PlanFile> plan_;
-  std::optional<PlanFile> next_plan_;  ///< to resume under, once the trainer has stopped
+  std::optional<Settings> plan_;
+  std::optional<Settings> next_plan_;  ///< to resume under, once the trainer has stopped
   std::optional<StepMetrics> latest_;
   std::shared_ptr<History> history_;
   QTimer next_slice_;

@@ -3,7 +3,7 @@
 #include <QSet>
 #include <QStandardPaths>
 
-#include "app/gui/shell/preferences.h"
+#include "app/gui/common/preferences.h"
 #include "core/base/error.h"
 
 namespace stagecraft::gui {
@@ -99,7 +99,7 @@ void RunList::scan() {
   if (runs_ != before) emit listed();
 }
 
-Run& RunList::start(const PlanFile& plan) {
+Run& RunList::start(const Settings& plan) {
   const QString folder = new_run_folder(plan.model);
   if (!QDir().mkpath(folder)) {
     throw InputError(

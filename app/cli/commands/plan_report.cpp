@@ -1,0 +1,230 @@
+#include <fmt/ranges.h>
+
+#include <array>
+#include <cmath>
+
+#include "app/cli/commands/reports.h"
+#include "core/base/indices.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/settings/choices.h"
+#include "core/schedule/placement.h"
+
+namespace stagecraft::cli {
+namespace {
+
+// In the enums' orders.
+constexpr std::array kKinds{"runner-up", "one device", "data parallel", "equal layers", "equal parameters"};
+constexpr auto kReasons = std::to_array<std::pair<const char*, const char*>>({
+    {"none", ""},
+    {"memory", ""},
+    {"fewer-devices", "leaves devices idle"},
+    {"recomputation", "recomputes"},
+    {"slower-passes", "takes longer for each sample"},
+    {"imbalance", "loads its devices unevenly"},
+    {"bubble", "has a larger bubble"},
+    {"transfers", "waits for transfers"},
+    {"reduction", "waits for gradients to be reduced"},
+    {"update", "waits for the optimizer"},
+    {"loading", "waits for data"},
+});
+constexpr auto kParts =
+    std::to_array<std::pair<const char*, double Breakdown::*>>({{"work", &Breakdown::work},
+                                                                {"imbalance", &Breakdown::imbalance},
+                                                                {"bubble", &Breakdown::bubble},
+                                                                {"transfers", &Breakdown::transfers},
+                                                                {"reduction", &Breakdown::reduction},
+                                                                {"update", &Breakdown::update},
+                                                                {"loading", &Breakdown::loading}});
+// The critical path of a longer step is left out of the JSON.
+constexpr std::size_t kLongestListedPath = 10'000;
+
+std::string label_of(const DagNode& node) {
+  return node.module.empty() ? node.name : fmt::format("{} ({})", node.name, node.module);
+}
+
+std::vector<int> replicas_of(const Plan& plan) {
+  std::vector<int> replicas;
+  for (const StageSettings& stage : plan.stages) replicas.push_back(stage.replicas);
+  return replicas;
+}
+
+/// "2" if all stages agree, else "2,1,1"
+std::string format_replicas(const Plan& plan) {
+  std::vector<int> replicas = replicas_of(plan);
+  if (all_equal(replicas)) replicas.resize(1);
+  return fmt::format("{}", fmt::join(replicas, ","));
+}
+
+/// ", 2 stage streams, recomputing 3 stages"
+std::string extras_of(const Plan& plan) {
+  std::string text;
+  const int layer_streams = std::ranges::max(plan.stages, {}, &StageSettings::layer_streams).layer_streams;
+  for (const auto& [count, kind] :
+       {std::pair(plan.stage_streams, "stage"), {layer_streams, "layer"}, {plan.sync_streams, "sync"}}) {
+    if (count > 1) text += fmt::format(", {} {} streams", count, kind);
+  }
+  if (const int count = recomputing_stages(plan); count > 0) text += ", recomputing " + counted(count, "stage");
+  return text;
+}
+
+/// "4 stages x 2, zb-h1, 8 micro-batches"
+std::string outline_of(const Plan& plan) {
+  return fmt::format("{}{}{}, {}{}", counted(count_of(plan.stages), "stage"),
+                     most_replicas(plan) > 1 ? " x " + format_replicas(plan) : "",
+                     plan.stages.size() > 1 ? ", " + plan.schedule : "",
+                     counted(plan.micro_batches, "micro-batch", "es"), extras_of(plan));
+}
+
+bool is_faster(const Alternative& it, const PlanResult& planned) {
+  return it.step_seconds < planned.simulation.step_seconds * (1 - kTieMargin);
+}
+
+std::string reason_of(const Alternative& it, const Profile& profile, const PlanResult& planned) {
+  if (it.reason == Alternative::Reason::memory) {
+    return fmt::format("needs {} of {}", format_bytes(it.peak_memory_bytes),
+                       format_bytes(memory_limit(profile.machine, it.plan)));
+  }
+  if (it.reason != Alternative::Reason::none)
+    return fmt::format("{} (+{})", kReasons[static_cast<int>(it.reason)].second, format_seconds(it.reason_seconds));
+  if (it.plan == planned.plan) return "is the choice";
+  return is_faster(it, planned) ? "is faster, but the options rule it out" : "is as fast";
+}
+
+void add_alternatives(const Profile& profile, const PlanResult& planned, Report& report) {
+  report.json["alternatives"] = OrderedJson::array();
+  std::size_t width = 0;
+  for (const Alternative& it : planned.alternatives) width = std::max(width, outline_of(it.plan).size());
+  if (width > 0)
+    report.text += fmt::format("\n{:<17} {:<{}} {:>10}  why not\n", "compared with", "plan", width, "step");
+  for (const Alternative& it : planned.alternatives) {
+    const char* kind = kKinds[static_cast<int>(it.kind)];
+    const std::string why = reason_of(it, profile, planned);
+    report.json["alternatives"].push_back({{"kind", kind},
+                                           {"summary", outline_of(it.plan)},
+                                           {"replicas", replicas_of(it.plan)},
+                                           {"micro_batches", it.plan.micro_batches},
+                                           {"schedule", it.plan.schedule},
+                                           {"step_seconds", it.step_seconds},
+                                           {"peak_memory_bytes", std::llround(it.peak_memory_bytes)},
+                                           {"reason", kReasons[static_cast<int>(it.reason)].first},
+                                           {"explanation", why}});
+    report.text += fmt::format("{:<17} {:<{}} {:>10}  {}\n", kind, outline_of(it.plan), width,
+                               format_seconds(it.step_seconds), why);
+  }
+}
+
+void add_stages(const Dag& dag, const PlanResult& planned, Report& report) {
+  const Plan& plan = planned.plan;
+  const auto names = options_of(plan, dag).stage_nodes;
+  const auto lanes = place(plan).lanes;
+  std::vector<int> last(names.size());
+  for (int node = 0; node < count_of(dag.nodes); ++node) last[plan.stage_of[node]] = node;
+  report.text += "stage  nodes  replicas        load      memory  last node\n";
+  for (int stage = 0; stage < count_of(names); ++stage) {
+    const StageSettings& settings = plan.stages[stage];
+    const double load = planned.simulation.stage_loads[stage];
+    std::vector<int> devices;
+    for (const LaneId& lane : lanes[stage]) devices.push_back(lane.device);
+    report.json["stages"].push_back({{"nodes", names[stage]},
+                                     {"replicas", settings.replicas},
+                                     {"layer_streams", settings.layer_streams},
+                                     {"recompute", settings.recompute},
+                                     {"load_seconds", load},
+                                     {"devices", devices}});
+    report.text +=
+        fmt::format("{:>5}  {:>5}  {:>8}  {:>10}  {:>10}  {}\n", stage, names[stage].size(), settings.replicas,
+                    format_seconds(load), format_bytes(planned.simulation.peak_memory_bytes[devices.front()]),
+                    label_of(dag.nodes[last[stage]]));
+  }
+}
+
+/// Returns the parts of the step that are worth a mention.
+std::string add_timeline(const Simulation& simulation, OrderedJson& json) {
+  std::vector<std::string> parts;
+  for (const auto& [name, part] : kParts) {
+    const double seconds = simulation.breakdown.*part;
+    json["breakdown_seconds"][name] = seconds;
+    if (seconds > 0.005 * simulation.step_seconds)
+      parts.push_back(fmt::format("{} {:.0f}%", name, 100 * seconds / simulation.step_seconds));
+  }
+  const Trace& trace = simulation.trace;
+  for (int lane = 0; lane < count_of(trace.lanes); ++lane)
+    json["lanes"].push_back({{"name", describe(trace.lanes[lane])}, {"busy_seconds", simulation.lane_seconds[lane]}});
+  if (simulation.critical_path.size() <= kLongestListedPath) {
+    for (const int index : simulation.critical_path) {
+      const Span& it = trace.spans[index];
+      json["critical_path"].push_back({{"lane", it.lane},
+                                       {"action", name_of(it.action)},
+                                       {"stage", it.stage},
+                                       {"micro_batch", it.micro_batch},
+                                       {"start_seconds", it.start},
+                                       {"end_seconds", it.end}});
+    }
+  }
+  return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+std::string summary_of(const Plan& plan) {
+  return fmt::format("{}{} on {}, {}, batch {} in {}{}", counted(count_of(plan.stages), "stage"),
+                     most_replicas(plan) > 1 ? fmt::format(" with {} replicas", format_replicas(plan)) : "",
+                     counted(plan.devices, "device"), plan.schedule, plan.batch,
+                     counted(plan.micro_batches, "micro-batch", "es"), extras_of(plan));
+}
+
+Report plan_report(const Profile& profile, const PlanResult& planned) {
+  const Plan& plan = planned.plan;
+  const Simulation& simulation = planned.simulation;
+  Report report{
+      {{"step_seconds", simulation.step_seconds},
+       {"bubble_fraction", simulation.bubble_fraction},
+       {"peak_memory_bytes", OrderedJson::array()},
+       {"bottleneck_seconds", planned.bottleneck_seconds},
+       {"lower_bound_seconds", planned.lower_bound_seconds},
+       {"optimal", planned.optimal},
+       {"gap", planned.optimal ? 0 : 1 - planned.lower_bound_seconds / planned.bottleneck_seconds},
+       {"estimated", profile.machine.estimated},
+       {"unknown_costs", profile.machine.estimated ? profile.dag.unknown_costs : std::vector<std::string>()},
+       {"data_parallel", is_data_parallel(plan)},
+       {"devices", plan.devices},
+       {"batch", plan.batch},
+       {"micro_batches", plan.micro_batches},
+       {"micro_batches_reason", planned.count_reason.empty() ? OrderedJson() : OrderedJson(planned.count_reason)},
+       {"schedule", plan.schedule},
+       {"stage_streams", plan.stage_streams},
+       {"sync_streams", plan.sync_streams},
+       {"precision", word_of(plan.precision)}},
+      summary_of(plan) + "\n"};
+  if (!planned.count_reason.empty()) report.text += planned.count_reason + "\n";
+  const auto wins = [&](const Alternative& it) {
+    return is_faster(it, planned) && it.reason != Alternative::Reason::memory;
+  };
+  if (is_data_parallel(plan) && !planned.alternatives.empty() && std::ranges::none_of(planned.alternatives, wins)) {
+    report.text += "Plain data parallelism wins here: no pipeline that was tried is faster and fits.\n";
+  }
+  if (profile.machine.estimated)
+    report.text += fmt::format("All figures are an estimate from the data sheet of {}; nothing was measured.\n",
+                               profile.machine.device);
+  report.text += "\n";
+  for (const double bytes : simulation.peak_memory_bytes)
+    report.json["peak_memory_bytes"].push_back(std::llround(bytes));
+  add_stages(profile.dag, planned, report);
+  const std::string parts = add_timeline(simulation, report.json);
+  const char* label = profile.machine.estimated ? "estimated" : "predicted";
+  report.text += fmt::format(
+      "\nbottleneck             {1} ({2})\n{0} step         {3}{4}\n{0} bubble       {5:.1f}%\n{0} peak memory  {6} on "
+      "a device\n",
+      label, format_seconds(planned.bottleneck_seconds),
+      planned.optimal
+          ? "optimal"
+          : fmt::format("no cuts give less than {}, a gap of {:.1f}%", format_seconds(planned.lower_bound_seconds),
+                        100 * report.json["gap"].get<double>()),
+      format_seconds(simulation.step_seconds), parts, 100 * simulation.bubble_fraction,
+      format_bytes(std::ranges::max(simulation.peak_memory_bytes)));
+  add_alternatives(profile, planned, report);
+  return report;
+}
+
+}  // namespace stagecraft::cli

@@ -1,0 +1,55 @@
+#include "app/cli/commands/training_control.h"
+
+#include <chrono>
+#include <thread>
+
+#include "core/base/words.h"
+
+namespace stagecraft::cli {
+namespace {
+
+bool has_obeyed(const std::string& run, RunRequest request) {
+  if (!is_live(run)) return true;
+  return request != RunRequest::stop && (observe_run(run).state == RunState::paused) == (request == RunRequest::pause);
+}
+
+Report status_report(const std::string& run) {
+  const RunStatus status = observe_run(run);
+  const auto metrics = latest_metrics(run);
+  const auto checkpoints = list_checkpoints(run);
+  const bool resumable = !why_not_resumable(run);
+  const std::int64_t steps = metrics ? metrics->step : 0;
+  Report report{{{"state", name_of(status.state)},
+                 {"steps", steps},
+                 {"total_steps", status.total_steps},
+                 {"loss", metrics ? OrderedJson(metrics->loss) : nullptr},
+                 {"checkpoint_step", checkpoints.empty() ? nullptr : OrderedJson(checkpoints.front().step)},
+                 {"resumable", resumable},
+                 {"error", status.error.empty() ? nullptr : OrderedJson(status.error)}},
+                fmt::format("{}: {}, step {} of {}", run, name_of(status.state), steps, status.total_steps)};
+  if (metrics) report.text += fmt::format(", loss {:.4f}", metrics->loss);
+  if (!checkpoints.empty()) report.text += fmt::format(", checkpoint of step {}", checkpoints.front().step);
+  report.text += "\n";
+  if (!status.error.empty()) report.text += status.error + "\n";
+  if (status.state == RunState::killed)
+    report.text +=
+        "Its trainer ended without a word, as after kill -9, a power cut, or the system's running out of memory.\n";
+  if (resumable && status.state != RunState::finished)
+    report.text += fmt::format("To go on: stagecraft train --resume {}\n", shell_word(run));
+  return report;
+}
+
+}  // namespace
+
+int control_run(const TrainingArguments& arguments, std::optional<RunRequest> request, Console& console) {
+  if (request) {
+    ask_run(arguments.run, *request);
+    if (!arguments.wait) console.note("The trainer has been asked, and obeys after the step in hand.");
+    while (arguments.wait && !has_obeyed(arguments.run, *request))
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  console.result(status_report(arguments.run));
+  return 0;
+}
+
+}  // namespace stagecraft::cli

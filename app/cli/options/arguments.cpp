@@ -1,0 +1,91 @@
+#include "app/cli/options/arguments.h"
+
+#include "app/cli/options/options.h"
+#include "core/base/error.h"
+#include "core/model/zoo/zoo.h"
+
+namespace stagecraft::cli {
+namespace {
+
+std::string models() { return fmt::format("A .pt2 file, a saved plan, or one of {}", fmt::join(zoo_names(), ", ")); }
+
+}  // namespace
+
+void add_json_flag(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--json", arguments.json, "Print one JSON object and nothing else on standard output");
+}
+
+CLI::App* add_model_command(CLI::App& app, Arguments& arguments, const char* name, const char* help,
+                            bool takes_profile) {
+  CLI::App* command = app.add_subcommand(name, help);
+  command->add_option("MODEL", arguments.model, takes_profile ? models() + "; or a profile" : models());
+  add_json_flag(*command, arguments);
+  return command;
+}
+
+std::variant<Arguments, int> parse_arguments(int count, const char* const* words) {
+  Arguments arguments;
+  CLI::App app("Plans, simulates and runs pipeline-parallel training.", "stagecraft");
+  app.set_version_flag("--version", "stagecraft " STAGECRAFT_VERSION);
+  app.require_subcommand(0, 1);
+  app.add_flag("--json", arguments.json)->group("");
+  const auto add = [&](const char* name, const char* help, bool takes_profile) {
+    return add_model_command(app, arguments, name, help, takes_profile);
+  };
+  add("inspect", "Count a model's nodes, edges, parameters and cuts", true)
+      ->add_flag("--nodes", arguments.list_nodes, "List the nodes too");
+  add_value(*add("profile", "Measure each node on this machine", false), "-o,--out", arguments.output,
+            "The profile to write")
+      ->required();
+  add("tune", "Choose the fastest kernel for each layer on this machine", false);
+  add_value(*add("plan", "Choose stages, replicas and micro-batches", true), "-o,--out", arguments.output,
+            "Save the plan here");
+  CLI::App* simulate = add("simulate", "Predict a step's time and memory", true);
+  add_value(*simulate, "--trace", arguments.output, "Write the timeline here, in Chrome's trace format");
+  add_value(*simulate, "--uniform", arguments.uniform, "In place of a model: equal stages with these times, in ms")
+      ->type_name("F,I,W,LATENCY");
+  for (CLI::App* command : app.get_subcommands({})) {
+    // First, since each of the other two opens a group in the help, which later options would join.
+    if (command->get_name() != "profile" && command->get_name() != "tune") add_export_options(*command, arguments);
+    if (command->get_name() != "inspect") add_plan_options(*command, arguments);
+    add_training_options(*command, arguments);
+  }
+  add_training_commands(app, arguments);
+  add_machines_command(app, arguments);
+  add_data_command(app, arguments);
+  CLI::App* doctor = app.add_subcommand("doctor", "Report devices, drivers and libraries, and measure the links");
+  add_backend_option(*doctor, arguments, "Whose devices to measure");
+  add_value(*doctor, "--devices", arguments.options.devices, "Over all processes [every GPU, or two CPU devices]");
+  add_json_flag(*doctor, arguments);
+  add_completion_command(app, arguments);
+  add_examples(app);
+
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    reject("{}. See --help.", error.what());
+  }
+  if (app.get_subcommands().empty()) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    reject("Give a command: {}. See --help.", fmt::join(names, ", "));
+  }
+  arguments.command = app.get_subcommands().front()->get_name();
+  for (const CLI::Option* option : app.get_subcommands().front()->get_options()) {
+    if (option->count() > 0) arguments.given.insert(option->get_name());
+  }
+  if (arguments.action || arguments.command == "doctor") return arguments;
+  if (arguments.model.empty() && arguments.uniform.empty())
+    reject("MODEL is missing. Give one of these: {}.", models());
+  if (!arguments.model.empty() && !arguments.uniform.empty())
+    reject("--uniform stands in for a model. Leave one of them out.");
+  const auto is_time = [](double it) { return it >= 0; };
+  if (!arguments.uniform.empty() &&
+      (arguments.uniform.size() != 4 || !std::ranges::all_of(arguments.uniform, is_time))) {
+    reject("--uniform is {}. Give four times in ms, none negative: F,I,W,LATENCY.", fmt::join(arguments.uniform, ","));
+  }
+  return arguments;
+}
+
+}  // namespace stagecraft::cli

@@ -1,0 +1,46 @@
+#include <map>
+
+#include "app/cli/options/options.h"
+
+namespace stagecraft::cli {
+namespace {
+
+const std::map<std::string, std::vector<std::string>> kExamples{
+    {"stagecraft",
+     {"plan resnet50 --devices 4 --machine a100-80gb", "train resnet20 --stages 2 --out run", "train --help"}},
+    {"inspect", {"inspect resnet18 --nodes", "inspect model.pt2 --json"}},
+    {"profile", {"profile resnet18 --batch 64 -o profile.json"}},
+    {"tune", {"tune resnet50 --devices 2"}},
+    {"plan",
+     {"plan resnet18 --stages 2 -o plan.json", "plan model.pt2 --devices 8 --machine a100-80gb --memory 40GiB"}},
+    {"simulate",
+     {"simulate plan.json --schedule zb-h1 --trace trace.json",
+      "simulate --uniform 1,1,1,0 --devices 4 --micro-batches 8"}},
+    {"train",
+     {"train resnet20 --data cifar10 --epochs 30 --lr 0.1 --momentum 0.9 --out run",
+      "train model.pt2 --data ./images --stages 2 --schedule zb-h1 --out run", "train --resume run --devices 4"}},
+    {"verify", {"verify plan.json", "verify model.pt2 --stages 3 --recompute"}},
+    {"eval", {"eval run", "eval resnet18 --weights weights.safetensors --data ./images --image-size 224"}},
+    {"status", {"status run --json"}},
+    {"pause", {"pause run --wait"}},
+    {"continue", {"continue run"}},
+    {"stop", {"stop run --wait"}},
+    {"doctor", {"doctor", "doctor --devices 4 --json"}},
+    {"machines", {"machines", "machines a100-80gb -o machine.json"}},
+    {"data", {"data list", "data get cifar10"}},
+    {"list", {"data list --json"}},
+    {"get", {"data get cifar10", "data get cifar100 --from https://mirror.example/cifar/"}},
+    {"completion",
+     {"completion bash > ~/.local/share/bash-completion/completions/stagecraft", "completion fish | source"}},
+};
+
+}  // namespace
+
+void add_examples(CLI::App& command) {
+  command.get_formatter()->enable_footer_formatting(false);
+  if (const auto examples = kExamples.find(command.get_name()); examples != kExamples.end())
+    command.footer(fmt::format("Examples:\n  stagecraft {}", fmt::join(examples->second, "\n  stagecraft ")));
+  for (CLI::App* below : command.get_subcommands({})) add_examples(*below);
+}
+
+}  // namespace stagecraft::cli

@@ -1,0 +1,102 @@
+#include "app/gui/export_menu.h"
+
+#include "app/gui/common/background.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/exports.h"
+#include "app/gui/pages/monitor/runs_page.h"
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/simulate/chrome_trace.h"
+#include "core/export/graph_export.h"
+#include "core/plan/profile_file.h"
+#include "core/export/pytorch_export.h"
+
+namespace stagecraft::gui {
+
+ExportMenu::ExportMenu(const Document& document, const RunsPage& runs, std::function<QList<Figure>()> figures,
+                       QWidget* parent)
+    : QMenu(tr("&Export"), parent), document_(document), runs_(runs), figures_(std::move(figures)) {
+  connect(this, &QMenu::aboutToShow, this, &ExportMenu::fill);
+}
+
+void ExportMenu::fill() {
+  clear();
+  for (const Figure& figure : figures_()) add_figure(figure);
+  addSeparator();
+  if (runs_.isVisible() && runs_.selected() != nullptr) {
+    QStringList folders;
+    for (const Run* run : runs_.shown()) folders << run->folder();
+    add_file(tr("Metrics as CSV…"), runs_.selected()->name(), "CSV (*.csv)", OutputKind::metrics,
+             [folders](const QString& path) {
+               write_metrics_csv(folders, path);
+               return QStringList();
+             });
+  } else if (document_.settled()) {
+    add_plan_files(document_.snapshot());
+  } else {
+    addAction(tr("Nothing to export yet"))->setEnabled(false);
+  }
+}
+
+void ExportMenu::add_figure(const Figure& figure) {
+  addAction(tr("%1 as Picture…").arg(without_mnemonic(figure.name)), this, [this, figure] {
+    const QString path = ask_where_to_save(parentWidget(), tr("Export"), QString(figure.name).replace('/', '-'),
+                                           {"PNG (*.png)", "SVG (*.svg)", "PDF (*.pdf)"});
+    if (path.isEmpty()) return;
+    try {
+      write_figure(figure, path, palette().color(QPalette::Base));
+      emit reported(tr("Wrote %1.").arg(short_path(path)));
+    } catch (const InputError& error) {
+      emit failed(QString::fromUtf8(error.what()));
+    }
+  });
+}
+
+void ExportMenu::add_plan_files(const SnapshotPtr& it) {
+  const QString stem = QFileInfo(document_.title()).completeBaseName();
+  const auto for_pytorch = [it](const QString& path, const std::string& text) {
+    write_file(path.toStdString(), text);
+    QStringList warnings;
+    for (const std::string& warning : pytorch_warnings(it->dag(), it->plan))
+      warnings << QString::fromStdString(warning);
+    return warnings;
+  };
+  add_file(tr("Graph for Graphviz…"), stem, "DOT (*.dot)", OutputKind::graph, [it](const QString& path) {
+    write_file(path.toStdString(), graph_dot(it->dag(), it->plan.stage_of));
+    return QStringList();
+  });
+  add_file(tr("Predicted Trace for Perfetto…"), stem + "-trace", "JSON (*.json)", OutputKind::trace,
+           [it](const QString& path) {
+             write_chrome_trace(path.toStdString(), it->simulation.trace);
+             return QStringList();
+           });
+  add_file(tr("Schedule for PyTorch…"), stem + "-schedule", "CSV (*.csv)", OutputKind::schedule,
+           [=](const QString& path) { return for_pytorch(path, schedule_csv(it->profile(), it->plan)); });
+  add_file(tr("Split Points for PyTorch…"), QString("split_spec"), "Python (*.py)", OutputKind::split_spec,
+           [=](const QString& path) { return for_pytorch(path, split_spec(it->dag(), it->plan)); });
+  add_file(tr("Profile…"), stem + "-profile", "JSON (*.json)", OutputKind::profile, [it](const QString& path) {
+    write_profile(path.toStdString(), it->profile());
+    return QStringList();
+  });
+}
+
+void ExportMenu::add_file(const QString& text, const QString& proposal, const QString& filter, OutputKind kind,
+                          const Writer& write) {
+  addAction(text, this, [=, this] {
+    const QString path = ask_where_to_save(parentWidget(), tr("Export"), proposal, {filter});
+    if (path.isEmpty()) return;
+    auto* writer = new Background;  // its own, or a second export would stop this one
+    writer->setParent(this);
+    writer->ask(
+        [write, path, kind](const std::stop_token&) {
+          check_outputs({{path.toStdString(), kind}});
+          return write(path);
+        },
+        [this, path](const QStringList& warnings) {
+          emit reported((QStringList(tr("Wrote %1.").arg(short_path(path))) + warnings).join(' '));
+        },
+        [this](const QString& message) { emit failed(message); });
+  });
+}
+
+}  // namespace stagecraft::gui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QAction>
+#include <QPointer>
+#include <QTemporaryDir>
+
+#include "app/gui/common/command.h"
+#include "app/gui/runs/run_list.h"
+#include "app/gui/document/recipe_draft.h"
+
+namespace stagecraft::gui {
+
+/// What hands the open plan to `stagecraft`. Each action waits for an edit that is still being planned.
+class Training : public QObject {
+  Q_OBJECT
+
+ public:
+  Training(Document& document, const RecipeDraft& draft, RunList& runs, QObject* parent);
+
+  /// Empty if the plan cannot be trained. Throws InputError.
+  QStringList command(bool write_files) const;
+
+  QAction* train;
+  QAction* copy;
+  QAction* verify;
+
+ signals:
+  void started(stagecraft::gui::Run& run);
+  void reported(const QString& news);
+  void failed(const QString& message);
+
+ private:
+  QAction* add(const char* name, const QString& text, void (Training::*act)());
+  bool trainable() const;
+  void go_on();
+  void start_run();
+  void copy_command();
+  void start_verification();
+  void cancel_verification();
+  void end_verification();
+
+  Document& document_;
+  const RecipeDraft& draft_;
+  RunList& runs_;
+  void (Training::*waiting_)() = nullptr;
+  QTemporaryDir scratch_;
+  QPointer<Command> verifier_;
+};
+
+}  // namespace stagecraft::gui

@@ -1,0 +1,126 @@
+#include "app/gui/pages/welcome_page.h"
+
+#include <QFileInfo>
+#include <QPushButton>
+
+#include "core/api/requests.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/entry_list.h"
+#include "app/gui/common/preferences.h"
+#include "app/gui/widgets/card.h"
+
+namespace stagecraft::gui {
+namespace {
+
+constexpr std::size_t kMostDrafts = 3;
+
+}  // namespace
+
+WelcomePage::WelcomePage(const Recovery& recovery, const QList<QAction*>& ways_in, QWidget* parent)
+    : QWidget(parent),
+      recovery_(recovery),
+      drafts_(new QWidget),
+      cards_(new QHBoxLayout),
+      recent_(new EntryList(tr("Recent"))) {
+  auto* logo = new QLabel;
+  logo->setPixmap(make_icon("stagecraft").pixmap({56, 56}, devicePixelRatio()));
+  auto* name = new QLabel(QStringLiteral("Stagecraft"));
+  name->setFont(scaled(font(), 2.1, QFont::Bold));
+  auto* words = new QVBoxLayout;
+  words->setSpacing(0);
+  words->addWidget(name);
+  words->addWidget(make_note(tr("Cut a model into stages, see the step predicted, and train it.")));
+  auto* head = new QHBoxLayout;
+  head->setSpacing(8);
+  head->addWidget(logo);
+  head->addSpacing(6);
+  head->addLayout(words, 1);
+  for (QAction* action : ways_in) {
+    QPushButton* button = make_button(action);
+    if (action == ways_in.front()) make_primary(button);
+    head->addWidget(button);
+  }
+
+  (new QVBoxLayout(drafts_))->setContentsMargins({});
+  recent_->setObjectName("recent");
+  recent_->set_placeholder(
+      tr("What you open appears here. You can also drop a model, a profile, a plan or a run's "
+         "folder on the window."));
+  cards_->setSpacing(12);
+  cards_->addWidget(make_examples(), 1);
+  cards_->addWidget(make_card(tr("Recent"), make_note(), recent_), 1);
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(20, 22, 28, 16);
+  column->setSpacing(20);
+  column->addLayout(head);
+  column->addWidget(drafts_);
+  column->addLayout(cards_, 1);
+}
+
+QWidget* WelcomePage::make_examples() {
+  auto* list = new EntryList(tr("Examples"));
+  list->setObjectName("examples");
+  const auto add = [&](const QString& title, const QString& detail, const Settings& example) {
+    list->add(title, detail, [this, example] { emit example_requested(example); });
+  };
+  const Recipe images = example_recipe();
+  const Recipe adamw{.optimizer = Optimizer::adamw, .lr_schedule = RateSchedule::cosine, .warmup_steps = 20};
+  Recipe tokens = adamw;
+  tokens.data = "tokens";
+  add(tr("ResNet-20 in two stages"), tr("The place to begin: a small network, trained in minutes"), example_request());
+  add(tr("ResNet-20 on two replicas"), tr("Data parallelism, to compare with the pipeline"),
+      {kExampleModel, {.devices = 2, .stages = 1, .replicas = {2}}, images});
+  add(tr("GPT with a zero-bubble schedule"), tr("A language model whose weight gradients fill the gaps"),
+      {"gpt", {.devices = 2, .stages = 2, .batch = 32, .schedule = "zb-h1"}, tokens});
+  add(tr("Vision transformer, interleaved"), tr("Four stages take turns on two devices"),
+      {"vit", {.devices = 2, .stages = 4, .batch = 64, .schedule = "interleaved"}, adamw});
+  add(tr("GoogLeNet, cut across branches"), tr("Each branch can be cut in a place of its own"),
+      {"googlenet", {.devices = 2, .stages = 2, .batch = 64}, images});
+  add(tr("DenseNet-121"), tr("A large graph, where many tensors cross each cut"),
+      {"densenet121", {.devices = 2, .stages = 2, .batch = 32}, images});
+  return make_card(tr("Examples"), make_note(tr("on generated data")), list);
+}
+
+void WelcomePage::add_lessons(QWidget* card) { cards_->insertWidget(1, card, 1); }
+
+void WelcomePage::show_drafts() {
+  for (QWidget* row : drafts_->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+    row->hide();
+    row->deleteLater();
+  }
+  std::vector<Draft> drafts = recovery_.abandoned();
+  drafts.resize(std::min(drafts.size(), kMostDrafts));
+  drafts_->setVisible(!drafts.empty());
+  for (const Draft& draft : drafts) {
+    QWidget* row = make_notice();
+    auto* text = new QLabel(tr("Unsaved edits of %1 were left on %2.")
+                                .arg(draft.title, QLocale().toString(draft.time, QLocale::ShortFormat)));
+    text->setTextFormat(Qt::PlainText);
+    auto* restore = new QPushButton(tr("Restore"));
+    restore->setObjectName("restore");
+    auto* discard = new QPushButton(tr("Discard"));
+    auto* layout = new QHBoxLayout(row);
+    layout->addWidget(text, 1);
+    layout->addWidget(restore);
+    layout->addWidget(discard);
+    drafts_->layout()->addWidget(row);
+    connect(restore, &QPushButton::clicked, this, [this, draft] { emit restore_requested(draft); });
+    connect(discard, &QPushButton::clicked, this, [this, draft] {
+      emit discard_requested(draft);
+      show_drafts();
+    });
+  }
+}
+
+void WelcomePage::showEvent(QShowEvent* /*event*/) {
+  show_drafts();
+  recent_->clear();
+  for (const QString& source : preference::recent.get()) {
+    const QFileInfo file(source);
+    if (file.isAbsolute() && !file.exists()) continue;
+    recent_->add(file.fileName(), file.isAbsolute() ? short_path(file.path()) : tr("From the zoo"),
+                 [this, source] { emit open_requested(source); });
+  }
+}
+
+}  // namespace stagecraft::gui

@@ -1,0 +1,81 @@
+#include "core/data/images/labelled_images.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "core/base/error.h"
+#include "core/base/hash.h"
+#include "core/base/indices.h"
+#include "core/io/stored_array.h"
+
+namespace stagecraft {
+namespace {
+
+void convert_to(DType dtype, HostTensor& tensor) {
+  if (tensor.type.dtype == dtype) return;
+  const std::string floats(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size());
+  const StoredArray array(ByteSource::of_text("images", floats), tensor.type);
+  tensor.type.dtype = dtype;
+  tensor.bytes.resize(tensor.type.bytes());
+  array.as(dtype).read(0, tensor.bytes);
+}
+
+}  // namespace
+
+bool is_image_shape(const Shape& shape) {
+  return shape.size() == 3 && (shape[0] == 1 || shape[0] == 3) && std::ranges::min(shape) >= 1;
+}
+
+ImageSize checked_image_size(const Shape& shape, const std::string& source) {
+  constexpr std::int64_t kMaxSide = 8192;
+  if (std::ranges::max(shape) > kMaxSide) {
+    reject("{}: cannot be scaled to {}, over the limit of {} a side. Use smaller images for the model.", source,
+           format_shape(shape), kMaxSide);
+  }
+  return {static_cast<int>(shape[0]), static_cast<int>(shape[1]), static_cast<int>(shape[2])};
+}
+
+LabelledImages::LabelledImages(const ImageSettings& images, const DataRequest& request, DataSpec spec)
+    : spec_(std::move(spec)) {
+  const DType wanted = request.inputs.empty() ? DType::float32 : request.inputs[0].type.dtype;
+  const bool fractions = is_differentiable(wanted) && wanted <= DType::float64;
+  spec_.images = images;
+  spec_.inputs = {Field{"inputs", {fractions ? wanted : DType::float32, images.shape}}};
+  spec_.targets = Field{"targets", {DType::int64, {}}};
+}
+
+Batch LabelledImages::load(Split split, std::span<const std::int64_t> indices,
+                           std::optional<std::uint64_t> augmentation_seed) const {
+  Batch batch{.samples = count_of(indices)};
+  batch.inputs.push_back(allocate_batch({.type = {DType::float32, spec_.images->shape}}, batch.samples));
+  batch.inputs[0].channels_last = true;
+  batch.targets = allocate_batch(*spec_.targets, batch.samples);
+
+  auto* pixels = reinterpret_cast<float*>(batch.inputs[0].bytes.data());
+  auto* target = reinterpret_cast<std::int64_t*>(batch.targets->bytes.data());
+  const auto elements = static_cast<std::size_t>(spec_.inputs[0].type.elements());
+  for (const std::int64_t index : indices) {
+    if (index < 0 || index >= spec_.samples(split)) throw std::out_of_range(fmt::format("no sample {}", index));
+    std::optional<std::uint64_t> seed;
+    if (augmentation_seed) seed = hash_numbers({*augmentation_seed, static_cast<std::uint64_t>(index)});
+    try {
+      *target = load_sample(split, index, seed, {pixels, elements});
+      ++target;
+      pixels += elements;
+    } catch (const InputError& error) {
+      if (!spec_.may_skip) throw;
+      batch.skipped.push_back({index, error.what()});
+    }
+  }
+  batch.samples -= count_of(batch.skipped);
+  for (HostTensor* tensor : {&batch.inputs[0], &*batch.targets}) {
+    tensor->type.shape[0] = batch.samples;
+    tensor->bytes.resize(tensor->type.bytes());
+  }
+  convert_to(spec_.inputs[0].type.dtype, batch.inputs[0]);
+  return batch;
+}
+
+}  // namespace stagecraft

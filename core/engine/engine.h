@@ -1,0 +1,115 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/data/dataset.h"
+#include "core/device/backend.h"
+#include "core/plan/plan.h"
+#include "core/simulate/trace.h"
+#include "core/engine/model.h"
+
+namespace stagecraft {
+
+class BatchSplitter;
+class Executor;
+class LaneThreads;
+struct IssuedStep;
+struct SentPeaks;
+struct StepInput;
+
+/// With CUDA graphs: the steps that run without them first.
+inline constexpr int kStepsBeforeCapture = 2;
+
+struct EngineOptions {
+  /// A step in which no instruction of this process ends for so long has stalled.
+  double stall_seconds = 60;
+  /// Called on its lane. Tests delay and break instructions with it.
+  std::function<void(const Instruction&)> before_instruction;
+};
+
+/// Summed over all processes.
+struct Score {
+  double loss_sum = 0;
+  double count = 0;       ///< what that is divided by
+  double classified = 0;  ///< targets, of which the next two are right
+  double correct = 0;
+  double in_top5 = 0;
+
+  void add(const Score& other);
+};
+
+/// What a model's own loss must know of all the samples that it is taken over.
+struct BatchTotals {
+  double samples = 0;
+  std::vector<std::vector<double>> sums;  ///< as in LossSpec::factors
+};
+
+struct StepResult {
+  double loss = 0;
+  std::optional<double> gradient_norm;
+  std::vector<double> busy_seconds;  ///< per device
+  Trace trace;                       ///< of this process, on the root's clock
+  std::vector<double> memory_bytes;  ///< per device: the most that its tensors took since the step before
+};
+
+/// Trains a model by executing a Program, step by step. All processes make the same calls, with the same batches.
+/// After a call has thrown, the engine is of no more use.
+class Engine {
+ public:
+  Engine(const std::shared_ptr<const Model>& model, const Plan& plan, const Program& program, const Recipe& recipe,
+         const std::shared_ptr<Backend>& backend, const EngineOptions& options = {});
+  ~Engine();
+
+  /// Hands a step to the devices; `step` counts from 0. GPUs only queue it, so starting the next before finishing this
+  /// one keeps them busy while the host reads losses and times.
+  void start(Batch batch, std::int64_t step, double learning_rate);
+  /// Waits for the oldest step that was started.
+  StepResult finish();
+  StepResult train(Batch batch, std::int64_t step, double learning_rate);
+
+  // Only `explain_bad_loss` may be called while a step is unfinished.
+  /// The model's own loss is that of `whole`, if the batch is a part of that.
+  Score evaluate(Batch batch, const BatchTotals* whole = nullptr);
+  void add_to(BatchTotals& totals, Batch batch);
+  /// The row-major bytes of `graph.state[index]` on the root, and nothing on the other processes.
+  std::vector<std::byte> read_state(int index);
+  /// After a step whose loss is not finite: a sentence on where that began.
+  std::string explain_bad_loss();
+  /// Overwrites each tensor for which `saved` gives one. It is called on the lanes, at the same time.
+  void restore(const std::function<std::optional<HostTensor>(int index, Slot)>& saved);
+
+  // Any process may call these two on its own, between steps.
+  /// The process that has the newest value of `graph.state[index]`.
+  int holder_of(int index) const;
+  /// In that process: converts to `type`, and writes row-major.
+  void copy_state(int index, Slot slot, DType type, std::span<std::byte> out) const;
+
+ private:
+  bool may_replay(const StepInput& step);
+  void issue(StepInput step);
+  std::shared_ptr<const IssuedStep> wait_for_oldest();
+  void run_lanes(const std::function<void(int lane)>& job);
+
+  Recipe recipe_;
+  double stall_seconds_;
+  std::shared_ptr<Executor> executor_;
+  std::unique_ptr<BatchSplitter> splitter_;
+  std::unique_ptr<LaneThreads> lanes_;
+  std::deque<std::shared_ptr<const IssuedStep>> unfinished_;
+  std::shared_ptr<const IssuedStep> last_;  ///< the training step that was finished last
+  std::vector<SentPeaks> earlier_peaks_;    ///< of the one before that
+  std::vector<std::int64_t> recent_sizes_, captured_sizes_;
+  int steps_alike_ = 0;  ///< training steps in a row with the recent sizes
+};
+
+/// The row-major bytes that `graph.state[index]` starts with.
+std::vector<std::byte> initial_state(const Model& model, int index);
+
+std::vector<double> numbers_in(std::vector<std::byte> bytes, DType type);
+
+}  // namespace stagecraft

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/plan/profile.h"
+#include "core/engine/ops/routine.h"
+#include "core/engine/state/stage_state.h"
+
+namespace stagecraft {
+
+/// Runs neighbouring nodes forward and backward as a stage would, and charges the time to each.
+class NodeTimer {
+ public:
+  NodeTimer(const std::vector<int>& nodes, StageState& state, LayerStreams& streams);
+
+  /// Reads its inputs from `values`, and returns its outputs in a frame of their own. Adds to the nodes' times in
+  /// `costs`; with `weigh`, also sets their bytes and kernels, which slows the pass and counts weight gradients as
+  /// input gradients.
+  Frame run(const Frame& values, bool weigh, Costs& costs) const;
+
+ private:
+  StageState& state_;
+  LayerStreams& streams_;
+  std::vector<ValueId> outputs_;
+  Routine routine_;
+  std::vector<int> node_of_;  ///< per operation: the first of the nodes that needs it
+  std::vector<int> nodes_;
+  std::multimap<ValueId, int> nodes_by_weight_;  ///< the layers
+};
+
+}  // namespace stagecraft

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+#include "core/engine/engine.h"
+#include "core/engine/probes/host_pass.h"
+
+namespace stagecraft {
+
+/// A part of a batch, on the host.
+struct MicroBatch {
+  int samples = 0;
+  int rows = 0;                     ///< of the inputs: more than the samples where those were repeated
+  std::vector<at::Tensor> inputs;   ///< as in Graph::inputs
+  at::Tensor targets;               ///< of the samples alone
+  std::vector<at::Tensor> factors;  ///< as in LossSpec::factors
+};
+
+struct SplitBatch {
+  std::vector<MicroBatch> parts;
+  /// What the summed loss is divided by: the counted targets, or the samples under the model's own loss.
+  double count = 0;
+};
+
+/// Cuts batches into micro-batches, each with what its part of the loss must know of the whole.
+class BatchSplitter {
+ public:
+  BatchSplitter(const Model& model, const Plan& plan);
+
+  /// Into the plan's number of parts, of which the last may be empty. An evaluation may get a multiple of that number.
+  /// The model's own loss is that of `whole`, if the batch is a part of that.
+  SplitBatch split(Batch batch, Mode mode, const BatchTotals* whole = nullptr);
+  void add_to(BatchTotals& totals, Batch batch);
+
+ private:
+  std::vector<int> sizes_for(int samples, Mode mode) const;
+  SplitBatch cut(Batch batch, Mode mode) const;
+  void add_to(BatchTotals& totals, const SplitBatch& batch);
+
+  const Model& model_;
+  int batch_, micro_batches_;
+  HostPass counter_;
+};
+
+}  // namespace stagecraft

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+
+#include "core/engine/runtime/captured_pass.h"
+#include "core/engine/runtime/layer_streams.h"
+#include "core/engine/ops/loss.h"
+#include "core/engine/runtime/micro_batch.h"
+#include "core/engine/state/stage_state.h"
+#include "core/engine/runtime/tape.h"
+
+namespace stagecraft {
+
+/// What all lanes need to know about the step in hand.
+struct StepInput {
+  Mode mode = Mode::train;
+  std::int64_t step = 0;
+  SplitBatch batch;
+  kernels::Update update;
+  bool replays = false;  ///< whether its passes run as graphs, which the first such step captures
+};
+
+/// The largest element of each tensor that a worker has sent. NaN and overflow show in it, but a mask's -inf does not.
+/// They stay on the device, and are read only once the loss has gone wrong.
+struct SentPeaks {
+  std::vector<at::Tensor> activations, gradients;
+};
+
+/// Runs the passes of one copy of one stage. It is made and used on its lane's thread.
+class StageWorker {
+ public:
+  StageWorker(const Model& model, const Plan& plan, const Program& program, const Worker& worker, const Recipe& recipe,
+              const Backend& backend, const Share& share);
+
+  Parcels forward(const StepInput& step, int micro_batch, Parcels received);
+  /// With `defer`, the layers' weight gradients wait for `weight_gradient`.
+  Parcels backward(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer);
+  /// Those of one bucket, or all for -1.
+  void weight_gradient(const StepInput& step, int micro_batch, int bucket);
+
+  StageState& state() { return state_; }
+  LayerStreams& streams() { return streams_; }
+  /// Since the last call.
+  SentPeaks take_peaks() { return std::exchange(peaks_, {}); }
+  /// The loss of each micro-batch since the last call, if this stage has the loss or the scores.
+  std::vector<LossTerms> take_losses() { return std::exchange(losses_, {}); }
+
+ private:
+  struct Crossing {
+    int boundary;
+    std::vector<ValueId> values;
+  };
+  /// A micro-batch between its forward pass and the end of its backward pass.
+  struct Flight {
+    Frame start;  ///< kept only for recomputation; the next likewise
+    Parcels received;
+    Tape tape;
+    at::Tensor loss_gradient;
+    std::shared_ptr<WeightQueue> weight_queue;
+  };
+
+  void add_data(const StepInput& step, int micro_batch, Parcels& parcels) const;
+  Parcels issue(const StepInput& step, const std::tuple<Action, int, int>& pass, const Parcels& inputs,
+                const PassBody& body);
+  void unpack_in_graph(const StepInput& step, int bucket);
+  Parcels go_back(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer);
+  Parcels run(const StepInput& step, int micro_batch, Mode mode, Frame frame, const Parcels& received, Flight& flight);
+
+  const Model& model_;
+  bool recompute_;
+  bool has_loss_;
+  double label_smoothing_;
+  bool has_backward_ = false;
+  std::vector<Crossing> inbound_, outbound_;
+  std::vector<int> used_inputs_, used_factors_;
+  std::vector<int> buckets_;
+  std::vector<const Operation*> dropouts_;
+  StageState state_;
+  LayerStreams streams_;
+  Call forward_;
+  std::vector<Flight> flights_;                                  ///< per micro-batch
+  std::map<std::tuple<Action, int, int>, CapturedPass> graphs_;  ///< by action, micro-batch and bucket
+  std::vector<LossTerms> losses_;
+  SentPeaks peaks_;
+};
+
+}  // namespace stagecraft

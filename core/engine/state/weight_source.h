@@ -1,0 +1,25 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <optional>
+
+#include "core/io/zip_archive.h"
+#include "core/engine/model.h"
+
+namespace stagecraft {
+
+/// Gives a model's starting tensors one at a time, so that nobody need hold them all.
+class WeightSource {
+ public:
+  explicit WeightSource(const Model& model) : model_(model) {}
+
+  /// On the CPU. A tensor that was exported without data is filled with a constant, which is enough to time it.
+  at::Tensor load(const State& state);
+
+ private:
+  const Model& model_;
+  std::optional<ZipArchive> archive_;
+};
+
+}  // namespace stagecraft

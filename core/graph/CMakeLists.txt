@@ -1,1 +1,0 @@
-stagecraft_library(graph PUBLIC stagecraft_base)

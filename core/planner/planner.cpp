@@ -1,0 +1,258 @@
+#include "core/planner/planner.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "core/base/error.h"
+#include "core/base/indices.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "core/plan/validity.h"
+#include "core/schedule/placement.h"
+#include "core/planner/alternatives.h"
+#include "core/planner/micro_batches.h"
+#include "core/planner/misfit.h"
+
+namespace stagecraft {
+namespace {
+
+// Work is counted, not timed, so that the same question always gets the same plan.
+constexpr double kBudget = 4e6;
+constexpr double kLargestTrial = kBudget / 6;
+// A start whose rough time is so many times the best step is not tried, nor is a plan so slow varied further.
+constexpr double kHopelessStart = 1.3;
+constexpr double kHopelessPlan = 1.1;
+// For the sake of the runners-up.
+constexpr int kFewestStarts = 6;
+constexpr int kFewestVaried = 12;
+constexpr int kLightened = 4;
+
+/// A plan with more to it must win by more than rounding.
+auto intricacy(const Plan& plan) {
+  return std::tuple(recomputing_stages(plan), plan.stages.size(), place(plan).used_devices, plan.schedule != "1f1b",
+                    plan.stage_streams * plan.stages.front().layer_streams * plan.sync_streams, plan.micro_batches,
+                    plan.device_order.size());
+}
+
+bool better(const Outcome& a, const Outcome& b) {
+  if (a.fits != b.fits) return a.fits;
+  if (!a.fits) return a.peak_memory_bytes < b.peak_memory_bytes;
+  if (std::abs(a.step_seconds - b.step_seconds) > kTieMargin * b.step_seconds) return a.step_seconds < b.step_seconds;
+  return intricacy(a.plan) < intricacy(b.plan);
+}
+
+/// Simulates the layouts that promise most, and then varies the best plans one choice at a time.
+class Planner {
+ public:
+  Planner(const Profile& profile, const SettledOptions& settled, const Recipe& recipe, const std::stop_token& stop,
+          const std::function<void(double)>& progress)
+      : profile_(profile),
+        options_(settled.options),
+        count_reason_(settled.count_reason),
+        recipe_(recipe),
+        stop_(stop),
+        progress_(progress),
+        variations_(profile, options_, recipe),
+        cutter_(profile, options_, recipe, stop) {}
+
+  PlanResult run() {
+    std::vector<Plan> starts = variations_.starts();
+    if (std::ranges::none_of(starts, [&](const Plan& it) { return cutter_.allows(count_of(it.stages)); }))
+      cutter_.require(count_of(starts.front().stages));
+    std::erase_if(starts, [&](const Plan& it) { return !cutter_.allows(count_of(it.stages)); });
+    if (options_.objective == Objective::bottleneck) choose_order(starts);
+    const Plan& first = starts.front();
+    const bool is_limited = std::isfinite(memory_limit(profile_.machine, first));
+    const bool settled = starts.size() == 1 && variations_.around(first, true).empty() &&
+                         (!is_limited || variations_.around(first, false).empty());
+    if (settled || cutter_.cost_of(first) > kLargestTrial) {
+      PlanResult result = cutter_.lighten(cutter_.cut_fully(first));
+      if (settled || cutter_.fits(result)) return checked(std::move(result), settled);
+      offer(first, std::move(result));
+    }
+    for (int index = 0; index < count_of(starts) && (index == 0 || may_spend(kBudget / 2)); ++index) {
+      if (index >= kFewestStarts && hopeless(variations_.rough_seconds(starts[index]), kHopelessStart)) break;
+      attempt(starts[index]);
+    }
+    vary(kBudget);
+    if (!best().fits) seek_a_fit();
+    if (!best().fits) lighten_the_leanest();
+    return checked(finish(), false);
+  }
+
+ private:
+  struct Trial {
+    Plan layout;
+    Outcome outcome;
+    bool varied = false;
+  };
+
+  bool may_spend(double budget) const { return cutter_.spent() < budget && !stop_.stop_requested(); }
+  const Outcome& best() const { return trials_[best_index_].outcome; }
+  bool has_tried(const Plan& layout) const {
+    return std::ranges::find(trials_, layout, &Trial::layout) != trials_.end();
+  }
+  bool hopeless(double seconds, double factor) const { return best().fits && seconds > factor * best().step_seconds; }
+
+  void choose_order(std::vector<Plan>& starts) {
+    std::vector<Plan> orders = variations_.reordered(starts.front());
+    if (orders.empty()) return;
+    orders.insert(orders.begin(), starts.front());
+    const auto rank = [&](const Plan& plan) {
+      const PlanResult result = cutter_.cut_quickly(plan);
+      return std::pair(!cutter_.fits(result), result.bottleneck_seconds);
+    };
+    const std::vector<int> order = std::ranges::min(orders, {}, rank).device_order;
+    for (Plan& plan : starts) plan.device_order = order;
+  }
+
+  void attempt(const Plan& layout) {
+    if (!cutter_.allows(count_of(layout.stages)) || has_tried(layout)) return;
+    if (trials_.empty() || cutter_.cost_of(layout) <= kLargestTrial) offer(layout, cutter_.cut_quickly(layout));
+  }
+
+  void offer(const Plan& layout, PlanResult result) {
+    trials_.push_back({layout, outcome_of(result, cutter_)});
+    if (progress_) progress_(std::min(1.0, cutter_.spent() / kBudget));
+    if (best_ && !better(trials_.back().outcome, best())) return;
+    best_ = std::move(result);
+    best_index_ = count_of(trials_) - 1;
+  }
+
+  /// The fastest first, since one that does not fit yet may become the best. While none fits, the leanest.
+  void vary(double budget) {
+    for (int varied = 0; may_spend(budget);) {
+      const auto rank = [&](const Trial& it) {
+        return std::pair(it.varied, best().fits ? it.outcome.step_seconds : it.outcome.peak_memory_bytes);
+      };
+      Trial& next = trials_[best_index_].varied ? *std::ranges::min_element(trials_, {}, rank) : trials_[best_index_];
+      if (next.varied) return;
+      next.varied = true;
+      // Another schedule could at best remove the bubble.
+      if (varied++ >= kFewestVaried &&
+          hopeless(next.outcome.step_seconds - next.outcome.breakdown.bubble, kHopelessPlan))
+        continue;
+      for (const Plan& layout : variations_.around(next.layout, next.outcome.fits)) {
+        if (may_spend(budget)) attempt(layout);
+      }
+    }
+  }
+
+  /// Times have led the search so far. This goes by memory alone.
+  void seek_a_fit() {
+    for (const Plan& layout : variations_.leanest()) {
+      if (best().fits || stop_.stop_requested()) break;
+      if (cutter_.allows(count_of(layout.stages)) && !has_tried(layout)) offer(layout, cutter_.cut_quickly(layout));
+    }
+    // Stages that take turns on a device share its memory in smaller pieces.
+    const double budget = cutter_.spent() + kBudget;
+    for (const Plan& layout : variations_.leanest()) {
+      for (const Plan& other : variations_.around(layout, /*fits=*/false)) {
+        if (!best().fits && may_spend(budget - kBudget / 2)) attempt(other);
+      }
+    }
+    vary(budget);
+  }
+
+  void lighten_the_leanest() {
+    std::vector<Trial> leanest = trials_;
+    std::ranges::stable_sort(leanest, {}, [](const Trial& it) { return it.outcome.peak_memory_bytes; });
+    std::set<std::pair<std::string, std::size_t>> kinds;
+    for (const Trial& it : leanest) {
+      if (best().fits || count_of(kinds) == kLightened) break;
+      if (kinds.emplace(it.layout.schedule, it.layout.stages.size()).second)
+        offer(it.layout, cutter_.lighten(cutter_.simulated(it.outcome.plan)));
+    }
+  }
+
+  PlanResult finish() {
+    const Plan layout = trials_[best_index_].layout;
+    if (cutter_.cuts_are_free() && options_.objective == Objective::step_time && layout.stages.size() > 1) {
+      for (const auto kind : {Alternative::Kind::equal_layers, Alternative::Kind::equal_parameters})
+        offer(layout, cutter_.simulated(evenly_cut(profile_.dag, layout, kind)));
+    }
+    if (!best().fits) return std::move(*best_);
+    PlanResult result = cutter_.cut_fully(layout, std::move(best_));
+    if (!cutter_.fits(result) || stop_.stop_requested() || options_.objective == Objective::bottleneck) return result;
+    std::vector<Outcome> tried;
+    for (Trial& trial : trials_) tried.push_back(std::move(trial.outcome));
+    result.alternatives = alternatives_to(outcome_of(result, cutter_), std::move(tried), profile_, options_, cutter_);
+    return result;
+  }
+
+  /// A plan that the user has settled may exceed the machine's memory, with a warning: that is only a prediction.
+  PlanResult checked(PlanResult result, bool settled) const {
+    const bool excused = stop_.stop_requested() || (settled && cutter_.cuts_are_given() && !result.plan.memory);
+    if (!cutter_.fits(result) && !excused) {
+      reject("{}{}{}", explain_misfit(profile_, options_, recipe_, result),
+             count_reason_.empty() ? "" : " The plan has ", count_reason_);
+    }
+    result.count_reason = count_reason_;
+    return result;
+  }
+
+  const Profile& profile_;
+  const PlanRequest& options_;
+  const std::string& count_reason_;
+  const Recipe& recipe_;
+  const std::stop_token& stop_;
+  const std::function<void(double)>& progress_;
+  Variations variations_;
+  Cutter cutter_;
+  std::vector<Trial> trials_;
+  std::optional<PlanResult> best_;
+  int best_index_ = 0;
+};
+
+}  // namespace
+
+PlanResult make_plan(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
+                     const std::stop_token& stop, const std::function<void(double)>& progress) {
+  const SettledOptions settled = settle(profile, options, recipe);
+  return Planner(profile, settled, recipe, stop, progress).run();
+}
+
+bool is_data_parallel(const Plan& plan) { return plan.stages.size() == 1 && plan.stages.front().replicas > 1; }
+
+std::vector<std::string> plan_warnings(const Profile& profile, const Plan& plan, const Simulation& simulation) {
+  std::vector<std::string> warnings;
+  if (!profile.dag.coupling.empty() && plan.micro_batches > 1) {
+    warnings.push_back(fmt::format(
+        "Samples meet in the node '{}', but only within a micro-batch of {}, so the loss is not that of the whole "
+        "batch. --micro-batches 1 gives that.",
+        profile.dag.coupling, counted(divide_up(plan.batch, plan.micro_batches), "sample")));
+  }
+  if (const int samples = plan.batch / plan.micro_batches; profile.dag.batch_norm && samples < kBatchNormSamples) {
+    warnings.push_back(
+        fmt::format("BatchNorm takes its statistics from {}, the size of a micro-batch. Under {}, accuracy may suffer.",
+                    counted(samples, "sample"), kBatchNormSamples));
+  }
+  if (profile.machine.cores > 0 && plan.devices > profile.machine.cores) {
+    warnings.push_back(fmt::format("{} devices share {}, so they cannot all run at once.", plan.devices,
+                                   counted(profile.machine.cores, "core")));
+  }
+  if (const int used = place(plan).used_devices; used < plan.devices) {
+    warnings.push_back(fmt::format("The plan uses {} of the {} devices.", used, plan.devices));
+  }
+  if (const int replicas = most_replicas(plan); replicas > plan.micro_batches) {
+    warnings.push_back(fmt::format("Only {} of {} replicas get a micro-batch.", plan.micro_batches, replicas));
+  }
+  if (profile.machine.estimated && !profile.dag.unknown_costs.empty()) {
+    warnings.push_back(
+        fmt::format("The estimate does not know the cost of {}, and counts one operation for each element of a result. "
+                    "The step may take longer; a profile measures it.",
+                    fmt::join(profile.dag.unknown_costs, ", ")));
+  }
+  if (const double limit = memory_limit(profile.machine, plan); peak_memory(simulation) > limit) {
+    warnings.push_back(fmt::format("A device is predicted to need {}, over the limit of {}.",
+                                   format_bytes(peak_memory(simulation)), format_bytes(limit)));
+  }
+  return warnings;
+}
+
+}  // namespace stagecraft

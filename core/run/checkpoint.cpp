@@ -1,0 +1,118 @@
+#include "core/run/checkpoint.h"
+
+#include <algorithm>
+
+#include "core/base/durable.h"
+#include "core/base/hash.h"
+#include "core/formats/settings_json.h"
+
+namespace stagecraft {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kCheckpointVersion = 1;
+constexpr const char* kProgressTensor = "stagecraft/progress";
+constexpr const char* kChecksumTensor = "stagecraft/checksum";
+constexpr std::int64_t kPieceBytes = 1 << 22;
+constexpr std::int64_t kMaxProgressBytes = 1 << 20;
+
+/// The file's checksum is the sum of these. It is the same in every version, so that damage is told from a newer file.
+std::uint64_t hash_of(const NamedType& tensor,
+                      const std::function<std::span<const std::byte>(std::int64_t at, std::int64_t size)>& piece_of) {
+  const auto& [name, type] = tensor;
+  std::uint64_t hash = hash_text(fmt::format("{} {} {}", name, name_of(type.dtype), format_shape(type.shape)));
+  for (std::int64_t at = 0; at < type.bytes(); at += kPieceBytes) {
+    const auto piece = piece_of(at, std::min(kPieceBytes, type.bytes() - at));
+    hash = hash_text({reinterpret_cast<const char*>(piece.data()), piece.size()}, hash);
+  }
+  return hash;
+}
+
+std::string format_progress(const Progress& progress) {
+  OrderedJson json = format_header("checkpoint", kCheckpointVersion);
+  json["step"] = progress.step;
+  json["loss"] = progress.loss;
+  json["elapsed_seconds"] = progress.elapsed_seconds;
+  json["optimizer"] = word_of(progress.optimizer);
+  json["batch"] = progress.batch;
+  json["train_samples"] = progress.train_samples;
+  json["seed"] = progress.seed;
+  json["metrics"] = progress.metrics;
+  return dump_json(json);
+}
+
+Progress read_progress(const SafetensorsFile& file, const std::string& path) {
+  const TensorType* type = file.find(kProgressTensor);
+  if (type == nullptr || type->bytes() > kMaxProgressBytes) reject("{}: is not a checkpoint. Check the path.", path);
+  std::string text(type->bytes(), ' ');
+  file.read(kProgressTensor, 0, std::as_writable_bytes(std::span(text)));
+  const Json json = parse_json(text, path);
+  check_header(json, "checkpoint", kCheckpointVersion, path);
+  const Members members(json, path);
+  Progress progress{.step = members.required<std::int64_t>("step"),
+                    .batch = members.required<int>("batch"),
+                    .train_samples = members.required<std::int64_t>("train_samples"),
+                    .seed = members.required<std::uint64_t>("seed")};
+  if (progress.step < 0) reject("{}: its step is {}. Check the file.", path, progress.step);
+  members.read("loss", progress.loss);
+  members.read("elapsed_seconds", progress.elapsed_seconds);
+  members.read("metrics", progress.metrics);
+  read_choice<Optimizer>(members, "optimizer", progress.optimizer);
+  return progress;
+}
+
+SafetensorsFile open_checked(const fs::path& path) try {
+  SafetensorsFile file(path);
+  std::uint64_t stored = 0, checksum = 0;
+  const TensorType* type = file.find(kChecksumTensor);
+  if (type == nullptr || type->bytes() != sizeof stored) reject("{}: is damaged: it has no checksum.", path.string());
+  file.read(kChecksumTensor, 0, std::as_writable_bytes(std::span(&stored, 1)));
+  std::vector<std::byte> piece;
+  for (const NamedType& tensor : file.tensors()) {
+    if (tensor.name == kChecksumTensor) continue;
+    checksum += hash_of(tensor, [&](std::int64_t at, std::int64_t size) {
+      piece.resize(size);
+      file.read(tensor.name, at, piece);
+      return std::span(piece);
+    });
+  }
+  if (checksum != stored) reject("{}: is damaged: its checksum does not match.", path.string());
+  return file;
+} catch (const InputError& error) {
+  throw DamagedCheckpoint(error.what());
+}
+
+}  // namespace
+
+void write_checkpoint(const fs::path& path, const Progress& progress, std::vector<NamedType> tensors,
+                      const std::function<std::span<const std::byte>(std::size_t)>& bytes_of) {
+  const std::size_t given = tensors.size();
+  const std::string text = format_progress(progress);
+  std::uint64_t checksum = 0;
+  tensors.push_back({kProgressTensor, {DType::uint8, {std::ssize(text)}}});
+  tensors.push_back({kChecksumTensor, {DType::uint8, {sizeof checksum}}});
+  const auto hashed = [&](std::size_t i) -> std::span<const std::byte> {
+    if (i > given) return std::as_bytes(std::span(&checksum, 1));
+    const auto bytes = i < given ? bytes_of(i) : std::as_bytes(std::span(text));
+    checksum += hash_of(tensors[i], [&](std::int64_t at, std::int64_t size) { return bytes.subspan(at, size); });
+    return bytes;
+  };
+  write_durably(path, [&](const fs::path& draft) { write_safetensors(draft, tensors, hashed); });
+}
+
+bool is_checkpoint(const SafetensorsFile& file) {
+  return file.find(kProgressTensor) != nullptr || file.find(kChecksumTensor) != nullptr;
+}
+
+Checkpoint read_checkpoint(const fs::path& path) {
+  const SafetensorsFile file = open_checked(path);
+  return {read_progress(file, path.string()), file};
+}
+
+Checkpoint read_checkpoint_unchecked(const fs::path& path) {
+  const SafetensorsFile file(path);
+  return {read_progress(file, path.string()), file};
+}
+
+}  // namespace stagecraft

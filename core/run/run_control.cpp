@@ -1,0 +1,207 @@
+#include "core/run/run_control.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <fstream>
+#include <system_error>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/words.h"
+#include "core/data/class_names.h"
+
+namespace stagecraft {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A request is an empty file, so `touch` can make one too.
+constexpr const char* kPauseFile = "pause";
+constexpr const char* kStopFile = "stop";
+constexpr std::string_view kCheckpointPrefix = "step-";
+constexpr std::streamoff kLongestMetricsLine = 1 << 19;
+
+/// Locks of an open file description reach over NFS, can be tested without being taken, and survive the closing of
+/// another descriptor in the same process.
+struct flock whole_file() { return {.l_type = F_WRLCK, .l_whence = SEEK_SET}; }
+
+std::string in_use(const fs::path& folder) {
+  return fmt::format("{}: another trainer is using this folder. Wait for it, or end it with `stagecraft stop {}`.",
+                     folder.string(), shell_word(folder.string()));
+}
+
+std::string no_run(const fs::path& folder, const char* missing) {
+  return fmt::format("{}: is not a run's folder: it has no {}. Give the folder that --out named.", folder.string(),
+                     missing);
+}
+
+bool has(const fs::path& folder, const char* name) {
+  std::error_code error;
+  return fs::exists(folder / name, error);
+}
+
+bool holds_only_runs_within(const fs::path& folder, int levels) {
+  if (const bool is_run = is_run_folder(folder); is_run || levels == 0) return is_run;
+  bool found = false;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    if (entry.path().filename().string().starts_with('.')) continue;
+    if (!holds_only_runs_within(entry.path(), levels - 1)) return false;
+    found = true;
+  }
+  return found;
+}
+
+}  // namespace
+
+RunLock::RunLock(const fs::path& folder)
+    : folder_(folder), descriptor_(open((folder_.path() / kLockFile).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) {
+    reject("{}: cannot be written: {}. Check its permissions.", folder.string(),
+           std::generic_category().message(errno));
+  }
+  struct flock lock = whole_file();
+  if (fcntl(descriptor_, F_OFD_SETLK, &lock) == 0) return;
+  const int cause = errno;
+  close(descriptor_);
+  if (cause == EAGAIN || cause == EACCES) throw InputError(in_use(folder));
+  reject("{}: cannot be locked: {}. Choose a file system that has locks.", folder.string(),
+         std::generic_category().message(cause));
+}
+
+RunLock::~RunLock() { close(descriptor_); }
+
+bool RunLock::holds() const {
+  struct stat own{}, present{};
+  // Some users delete any lock that they see.
+  if (stat((folder_.path() / kLockFile).c_str(), &present) != 0) return has(folder_.path(), kPlanFile);
+  return fstat(descriptor_, &own) == 0 && own.st_ino == present.st_ino;
+}
+
+bool is_live(const fs::path& folder) {
+  const int descriptor = open((folder / kLockFile).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return false;
+  struct flock lock = whole_file();
+  const bool held = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  close(descriptor);
+  return held;
+}
+
+RunStatus observe_run(const fs::path& folder) {
+  if (!has(folder, kStatusFile)) throw InputError(no_run(folder, kStatusFile));
+  // The lock is tested on both sides of the reading, during which a trainer may start or end.
+  const bool was_live = is_live(folder);
+  RunStatus status = parse_status(read_file(folder / kStatusFile));
+  const bool live = is_live(folder), goes_on = status.state == RunState::running || status.state == RunState::paused;
+  if (goes_on && !was_live && !live && has(folder, kLockFile)) status.state = RunState::killed;
+  if (!goes_on && was_live && live) {
+    status.state = RunState::running;
+    status.error.clear();
+  }
+  return status;
+}
+
+std::optional<StepMetrics> latest_metrics(const fs::path& folder) {
+  std::ifstream file(folder / kMetricsFile, std::ios::ate);
+  file.seekg(std::max<std::streamoff>(0, file.tellg() - 2 * kLongestMetricsLine));
+  std::string last;
+  for (std::string line; std::getline(file, line) && !file.eof();) last = line;
+  return last.empty() ? std::nullopt : std::optional(parse_metrics(last));
+}
+
+void ask_run(const fs::path& folder, RunRequest request) {
+  if (!is_live(folder)) {
+    reject(
+        "{0}: no trainer is using this folder; the run's state is '{1}'. To go on, use `stagecraft train --resume "
+        "{2}`.",
+        folder.string(), name_of(observe_run(folder).state), shell_word(folder.string()));
+  }
+  if (request != RunRequest::proceed)
+    return write_file(folder / (request == RunRequest::stop ? kStopFile : kPauseFile), "");
+  std::error_code error;
+  fs::remove(folder / kPauseFile, error);
+  if (error) reject("{}: cannot be written: {}. Check its permissions.", folder.string(), error.message());
+}
+
+// NFS remembers for a while that a name was missing, but checks a folder that is opened.
+RunRequest pending_request(const fs::path& folder) {
+  RunRequest request = RunRequest::proceed;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    if (entry.path().filename() == kStopFile) return RunRequest::stop;
+    if (entry.path().filename() == kPauseFile) request = RunRequest::pause;
+  }
+  return request;
+}
+
+void clear_requests(const fs::path& folder) {
+  std::error_code ignored;
+  for (const char* name : {kPauseFile, kStopFile}) fs::remove(folder / name, ignored);
+}
+
+fs::path checkpoint_path(const fs::path& folder, std::int64_t step) {
+  return folder / kCheckpointFolder / fmt::format("{}{:09}.safetensors", kCheckpointPrefix, step);
+}
+
+std::vector<CheckpointFile> list_checkpoints(const fs::path& folder) {
+  std::vector<CheckpointFile> files;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder / kCheckpointFolder, error)) {
+    const std::string name = entry.path().filename();
+    std::int64_t step = 0;
+    if (!name.starts_with(kCheckpointPrefix)) continue;
+    std::from_chars(name.data() + kCheckpointPrefix.size(), name.data() + name.size(), step);
+    if (checkpoint_path(folder, step).filename() == name) files.push_back({step, entry.path()});
+  }
+  std::ranges::sort(files, std::greater(), &CheckpointFile::step);
+  return files;
+}
+
+bool is_run_folder(const fs::path& folder) {
+  return (has(folder, kLockFile) && has(folder, kCheckpointFolder)) ||
+         (has(folder, kPlanFile) && has(folder, kMetricsFile));
+}
+
+bool is_run_file(const fs::path& file) {
+  const fs::path folder = file.parent_path();
+  if (folder.filename() == kCheckpointFolder) return is_run_folder(folder.parent_path());
+  const std::string name = file.filename();
+  const auto is = [&](const char* it) { return name == it; };
+  const bool own =
+      std::ranges::any_of(std::array{kPlanFile, kMetricsFile, kStatusFile, kTraceFile, kWeightsFile, kProfileFile,
+                                     kLogFile, kLockFile, kClassesFile, kPauseFile, kStopFile},
+                          is);
+  return (own || (name.starts_with("kernels") && name.ends_with(".jsonl"))) && is_run_folder(folder);
+}
+
+bool holds_only_runs(const fs::path& folder) {
+  constexpr int kLevels = 4;
+  return holds_only_runs_within(folder, kLevels);
+}
+
+bool may_hold_data(const fs::path& path) {
+  std::error_code error;
+  return fs::exists(path, error) && !holds_only_runs(path);
+}
+
+std::optional<std::string> why_not_resumable(const fs::path& folder) {
+  if (!has(folder, kPlanFile)) return no_run(folder, kPlanFile);
+  if (is_live(folder)) return in_use(folder);
+  // A run that ended before its first checkpoint starts over.
+  const bool weights = has(folder, kWeightsFile);
+  if (!list_checkpoints(folder).empty() || (has(folder, kCheckpointFolder) && !weights)) return std::nullopt;
+  return fmt::format(
+      "{}: has no checkpoint: an older Stagecraft wrote it, or they were deleted. {} with `stagecraft train {}{} --out "
+      "NEW`.",
+      folder.string(), weights ? "Train on from its weights, with a fresh optimizer," : "Repeat it",
+      shell_word((folder / kPlanFile).string()),
+      weights ? " --weights " + shell_word((folder / kWeightsFile).string()) : "");
+}
+
+}  // namespace stagecraft

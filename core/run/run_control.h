@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/open_folder.h"
+#include "core/run/run_files.h"
+
+namespace stagecraft {
+
+// Watching and steering a run through its folder, from any process or machine that sees it.
+
+/// A trainer's claim on a folder. The system drops it when the process ends, however that happens.
+class RunLock {
+ public:
+  /// Throws InputError if another trainer has it.
+  explicit RunLock(const std::filesystem::path& folder);
+  RunLock(const RunLock&) = delete;
+  RunLock& operator=(const RunLock&) = delete;
+  ~RunLock();
+
+  const OpenFolder& folder() const { return folder_; }
+  /// False once the folder has been deleted or emptied, or another trainer has claimed it by a new lock.
+  bool holds() const;
+
+ private:
+  OpenFolder folder_;
+  int descriptor_;
+};
+
+/// Whether a trainer has the folder's lock. Asking does not take it.
+bool is_live(const std::filesystem::path& folder);
+
+/// status.json, corrected by the lock: a run that says it goes on but has no trainer was killed, and one that says it
+/// has ended but has a trainer is being resumed. Throws InputError if the folder holds no run.
+RunStatus observe_run(const std::filesystem::path& folder);
+
+/// The last whole line of metrics.jsonl.
+std::optional<StepMetrics> latest_metrics(const std::filesystem::path& folder);
+
+enum class RunRequest { proceed, pause, stop };
+
+/// The trainer obeys after the step in hand. Throws InputError if there is none, or if the folder cannot be written.
+void ask_run(const std::filesystem::path& folder, RunRequest request);
+RunRequest pending_request(const std::filesystem::path& folder);
+void clear_requests(const std::filesystem::path& folder);
+
+struct CheckpointFile {
+  std::int64_t step = 0;
+  std::filesystem::path path;
+};
+
+std::filesystem::path checkpoint_path(const std::filesystem::path& folder, std::int64_t step);
+/// Newest first, by their names alone.
+std::vector<CheckpointFile> list_checkpoints(const std::filesystem::path& folder);
+
+bool is_run_folder(const std::filesystem::path& folder);
+/// Whether a trainer writes or obeys a file of this name in this place, which is given without links.
+bool is_run_file(const std::filesystem::path& file);
+/// Whether it is a run's folder, or one with nothing but such folders in it.
+bool holds_only_runs(const std::filesystem::path& folder);
+/// Whether the path exists and holds more than runs. Only then does it win over the name of a data set, since runs are
+/// often named after their data.
+bool may_hold_data(const std::filesystem::path& path);
+
+/// A message for the user, or nothing if `train --resume` would take the folder. Checksums are not checked.
+std::optional<std::string> why_not_resumable(const std::filesystem::path& folder);
+
+}  // namespace stagecraft

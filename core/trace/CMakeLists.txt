@@ -1,1 +1,0 @@
-stagecraft_library(trace PUBLIC stagecraft_schedule)

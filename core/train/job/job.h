@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/data/dataset.h"
+#include "core/settings/run_record.h"
+#include "core/train/job/model_setup.h"
+
+namespace stagecraft {
+
+/// A model, and data that fits it.
+struct Job {
+  std::shared_ptr<const Model> model;
+  std::shared_ptr<const Dataset> data;  ///< null only if it was not needed
+  Recipe recipe;                        ///< with the loss settled
+  RunRecord record;                     ///< with fingerprints for training, and where they were checked
+};
+
+enum class Purpose {
+  plan,    ///< an exported model needs no weights, nor data unless the recipe names some
+  verify,  ///< without data in the recipe, an exported model gets random samples
+  train,
+  resume,  ///< the recipe's weights are a run's own, so the data's classes are numbered as in that run
+  score,   ///< likewise, and the model needs nothing to train
+};
+
+/// `source` is a zoo name or a .pt2 file; an existing file wins. Throws InputError if anything does not fit.
+/// To resume or score a `run`, the data is prepared as it was there, and a changed model or changed data is refused.
+Job open_job(const std::string& source, const Recipe& recipe, Purpose purpose,
+             const std::optional<RunRecord>& run = {});
+
+}  // namespace stagecraft

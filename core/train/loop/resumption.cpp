@@ -1,0 +1,114 @@
+#include "core/train/loop/resumption.h"
+
+#include "core/plan/profile_file.h"
+#include "core/settings/choices.h"
+#include "core/train/fit/start_weights.h"
+
+namespace stagecraft {
+
+namespace fs = std::filesystem;
+
+fs::path newest_whole_checkpoint(const fs::path& folder, const std::function<void(const std::string&)>& warn) {
+  const auto files = list_checkpoints(folder);
+  for (const auto& [step, path] : files) {
+    try {
+      if (read_checkpoint(path).progress.step == step) return path;
+      warn(fmt::format("{}: is passed over, since it is not of the step that its name says.", path.string()));
+    } catch (const DamagedCheckpoint& error) {
+      warn(fmt::format("The checkpoint of step {} is passed over: {}", step, error.what()));
+    }
+  }
+  if (files.empty()) return {};
+  reject(
+      "{}: every checkpoint is damaged. Restore one from a copy, or repeat the run with `stagecraft train {} --out "
+      "NEW`.",
+      folder.string(), shell_word((folder / kPlanFile).string()));
+}
+
+Resumption::Resumption(fs::path folder, Cluster& cluster, const std::function<void(const std::string&)>& warn)
+    : folder_(std::move(folder)), processes_(cluster.size()) {
+  if (cluster.is_root()) {
+    if (const auto cause = why_not_resumable(folder_)) reject("--resume {}", *cause);
+    lock_ = std::make_shared<RunLock>(folder_);
+    clear_requests(folder_);
+    file_ = newest_whole_checkpoint(folder_, warn);
+  }
+  file_ = cluster.gather(file_.string()).front();
+  saved_ = read_plan(folder_ / kPlanFile);
+  if (!file_.empty()) checkpoint_ = read_checkpoint_unchecked(file_);
+}
+
+PlanRequest Resumption::overridden_plan(const PlanRequest& given) const {
+  const PlanRequest& saved = saved_.options;
+  const bool same_devices = given.devices ? given.devices == saved.devices : saved.devices >= processes_;
+  return override_options(same_devices ? saved : completed_plan({.backend = saved.backend}), given);
+}
+
+PlanRequest Resumption::completed_plan(PlanRequest other) const {
+  if (!other.batch) other.batch = saved_.options.batch;
+  if (!other.micro_batches) other.micro_batches = saved_.options.micro_batches;
+  if (!other.precision) other.precision = saved_.options.precision;
+  return other;
+}
+
+void Resumption::reject_change(const std::string& change) const {
+  reject("--resume {}: {}. Keep it as it was, or start a new run with --weights {}.", folder_.string(), change,
+         shell_word(file_.string()));
+}
+
+void Resumption::check_request(const Settings& request) const {
+  const Progress& progress = checkpoint_->progress;
+  const auto keep = [&](const char* option, const auto& was, const auto& is) {
+    if (was != is) reject_change(fmt::format("{} is {}, but the run's is {}", option, is, was));
+  };
+  keep("--batch", progress.batch, request.options.batch.value_or(kDefaultBatch));
+  keep("--seed", progress.seed, request.recipe.seed);
+  keep("--optimizer", word_of(progress.optimizer), word_of(request.recipe.optimizer));
+  const std::string &given = request.recipe.weights, &own = saved_.recipe.weights;
+  if (std::error_code error; given != own && !fs::equivalent(given, own, error))
+    reject("--weights: a resumed run takes its weights from its checkpoint. Leave the option out.");
+}
+
+void Resumption::check_job(const Job& job) const {
+  const std::int64_t was = checkpoint_->progress.train_samples, is = job.data->spec().train_samples;
+  if (was != is) reject_change(fmt::format("the data has {} training samples, but the run's had {}", is, was));
+  if (!job.model->left_out.empty())
+    reject_change(fmt::format("the model's '{}' has another size than in the run", job.model->left_out.front()));
+  // Later checkpoints would lack them, and replace those that have them.
+  if (const auto unused = unused_weights(job.model->graph, checkpoint_->tensors); !unused.empty())
+    reject_change(fmt::format("the model lacks the run's '{}', so it is another model", unused.front()));
+}
+
+// Some schedules adapt to the measured costs, and the order of passes decides the rounding.
+void Resumption::reuse_profile(Setup& setup) const {
+  const auto plan_text = [](const PlanRequest& options) { return format_plan({.options = options}, kPlanFile); };
+  if (plan_text(setup.request.options) != plan_text(saved_.options)) return;
+  try {
+    Profile saved = read_profile(folder_ / kProfileFile);
+    const auto identity = [](const Profile& it) {
+      return std::tuple(it.machine.backend, it.machine.device, it.machine.device_cores, it.dag.nodes.size(),
+                        it.dag.tensors.size());
+    };
+    if (identity(saved) != identity(setup.profile)) return;
+    saved.model = setup.profile.model;
+    saved.dag = setup.profile.dag;
+    setup.profile = std::move(saved);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the new profile will do
+  }
+}
+
+Setup Resumption::set_up(Settings request, bool accepts_changed_data,
+                         const std::function<Setup(const Settings&)>& open) const {
+  request.run = saved_.run;
+  if (request.run) request.run->takes_other_data = accepts_changed_data;
+  if (!checkpoint_) return open(request);
+  check_request(request);
+  request.recipe.weights = file_;
+  Setup setup = open(request);
+  setup.request.recipe.weights = saved_.recipe.weights;  // the plan still repeats the run from its start
+  check_job(setup.job);
+  if (setup.request.recipe.freeze == saved_.recipe.freeze) reuse_profile(setup);
+  return setup;
+}
+
+}  // namespace stagecraft

@@ -1,0 +1,395 @@
+#include "core/train/loop/trainer.h"
+
+#include <array>
+#include <cmath>
+#include <thread>
+#include <utility>
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/base/indices.h"
+#include "core/base/words.h"
+#include "core/data/loader.h"
+#include "core/device/host_memory.h"
+#include "core/plan/validity.h"
+#include "core/train/evaluation.h"
+#include "core/engine/state/kernel_choices.h"
+#include "core/train/loop/resumption.h"
+#include "core/run/run_folder.h"
+#include "core/train/loop/running_median.h"
+#include "core/train/loop/skipped_images.h"
+#include "core/train/loop/state_saver.h"
+#include "core/train/loop/trace_sampler.h"
+
+namespace stagecraft {
+namespace {
+
+constexpr double kSecondsBetweenCheckpoints = 300;
+/// How often the folder is searched for a request.
+constexpr double kPollSeconds = 0.1;
+
+/// A short batch would make a micro-batch of another size, or give a BatchNorm nothing to normalise over.
+bool drops_short_batch(const Setup& setup, const Plan& plan, const TrainOptions& options) {
+  const int fixed = setup.job.model->fixed_samples;
+  const std::int64_t samples = setup.job.data->spec().train_samples, rest = samples % plan.batch;
+  if (rest == 1 && setup.job.model->needs_two_samples) {
+    if (samples == 1) reject("--data: has one training sample, and the model's BatchNorm needs two. Give more.");
+    options.warn("The last sample of each epoch is left out, since the model's BatchNorm cannot take one alone.");
+    return true;
+  }
+  if (fixed == 0 || rest % fixed == 0) return false;
+  if (samples < plan.batch) reject_fixed_size(fixed, fmt::format("the data has {} samples", samples));
+  options.warn(fmt::format("The last {} samples of each epoch are left out, since the model runs only on {} at a time.",
+                           rest, fixed));
+  return true;
+}
+
+/// What all processes have agreed to do after a step.
+struct Agenda {
+  bool stop = false;
+  bool pause = false;
+  bool checkpoint = false;
+  bool trace = false;
+  bool unreadable = false;  ///< some process cannot read the next batch
+};
+
+Progress start_of(const Setup& setup, const Plan& plan, const TrainOptions& options) {
+  if (options.resumption != nullptr && options.resumption->checkpoint())
+    return options.resumption->checkpoint()->progress;
+  return {.optimizer = setup.request.recipe.optimizer,
+          .batch = plan.batch,
+          .train_samples = setup.job.data->spec().train_samples,
+          .seed = setup.request.recipe.seed};
+}
+
+class Trainer {
+ public:
+  Trainer(const Setup& setup, const PlanResult& planned, const TrainOptions& options)
+      : setup_(setup),
+        plan_(planned.plan),
+        recipe_(setup.request.recipe),
+        options_(options),
+        cluster_(setup.backend->cluster()),
+        progress_(start_of(setup, plan_, options)),
+        loader_(setup.job.data, {Split::train, plan_.batch, recipe_.shuffle, recipe_.augment,
+                                 drops_short_batch(setup, plan_, options), recipe_.seed, progress_.step}),
+        total_steps_(recipe_.steps.value_or(recipe_.epochs * loader_.steps_per_epoch())),
+        engine_(setup.job.model, plan_, program_of(setup.profile, plan_, recipe_), recipe_, setup.backend,
+                {options.stall_seconds.value_or(
+                    std::max(EngineOptions{}.stall_seconds, 20 * planned.simulation.step_seconds))}),
+        result_{.predicted_step_seconds = planned.simulation.step_seconds,
+                .peak_memory_bytes = std::vector<double>(plan_.devices),
+                .predicted_peak_memory_bytes = planned.simulation.peak_memory_bytes,
+                .resumed_step = progress_.step},
+        folder_(begin()),
+        skipped_(cluster_, setup.job.data->spec(), [this](const std::string& it) { warn_of_image(it); }),
+        saver_(engine_, *setup.job.model, plan_, recipe_, cluster_, folder_.get()),
+        sampler_(cluster_, folder_.get()) {}
+
+  TrainResult run() {
+    keep_kernel_choices();
+    saved_at_ = clock_seconds();
+    started_ = saved_at_ - progress_.elapsed_seconds;
+    saved_step_ = progress_.step;
+    recorded_step_ = progress_.step;
+    if (progress_.step > 0) complete_resumed_step();
+    while (progress_.step < total_steps_ && !result_.stopped) step();
+    save_now();
+    saver_.write_weights();
+    sampler_.finish();
+    summarise();
+    if (folder_) folder_->end(result_.stopped ? RunState::stopped : RunState::finished);
+    if (folder_ && folder_->name() != options_.out) result_.moved_to = folder_->name();
+    return result_;
+  }
+
+ private:
+  /// Restores the engine, and only then touches the folder, which it returns on the root.
+  std::shared_ptr<RunFolder> begin() {
+    if (progress_.step > total_steps_) {
+      reject("--resume {}: the run has done {} steps, more than the {} asked for. --steps and --epochs give the total.",
+             options_.out.string(), progress_.step, total_steps_);
+    }
+    if (progress_.step > 0) restore_state(engine_, *setup_.job.model, *options_.resumption->checkpoint());
+    const auto gpus = gpus_of(*setup_.backend);
+    return cluster_.is_root() ? open_folder(gpus) : nullptr;
+  }
+
+  /// Each process keeps its own, since their caches may differ.
+  void keep_kernel_choices() {
+    if (!setup_.job.model->kernels) return;
+    const auto keep = [&](const std::filesystem::path& file) { setup_.job.model->kernels->keep_in(file); };
+    cluster_.gather("");  // the root must find the folder unused
+    if (folder_) return folder_->visit([&](const std::filesystem::path& place) { keep(place / "kernels.jsonl"); });
+    // A process that does not see the folder cannot resume from it either.
+    if (std::error_code error; std::filesystem::is_directory(options_.out, error))
+      keep(seen_folder_.emplace(options_.out).path() / fmt::format("kernels-{}.jsonl", cluster_.rank()));
+  }
+
+  std::shared_ptr<RunFolder> open_folder(const std::vector<std::string>& gpus) {
+    const RunStatus status{.total_steps = total_steps_,
+                           .predicted_step_seconds = result_.predicted_step_seconds,
+                           .resumed_step = progress_.step,
+                           .backend = setup_.backend->machine().backend,
+                           .host = host_name(),
+                           .gpus = gpus};
+    auto folder = std::make_shared<RunFolder>(options_.out, setup_.request.settled(plan_, setup_.profile.dag), status,
+                                              &setup_.profile,
+                                              options_.resumption != nullptr ? options_.resumption->lock() : nullptr);
+    folder->set_classes(setup_.job.data->spec().class_names);
+    folder->log(fmt::format("Training on {} from step {} of {}", status.host, progress_.step + 1, total_steps_));
+    for (const std::string& line : options_.log) folder->log(line);
+    cluster_.on_failure([folder, note = options_.note](const Failure& failure) {
+      try {
+        folder->visit([&](const std::filesystem::path& place) {
+          if (const auto files = list_checkpoints(place); note && !files.empty()) {
+            note(fmt::format("The checkpoint of step {} is kept. To go on from it: stagecraft train --resume {}",
+                             files.front().step, shell_word(folder->name().string())));
+          }
+        });
+        folder->end(RunState::failed, failure.message);
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the failure has been printed, and matters more
+      }
+    });
+    return folder;
+  }
+
+  void warn(const std::string& warning) const {
+    options_.warn(warning);
+    if (folder_) folder_->log("warning: " + warning);
+  }
+
+  void warn_of_image(const std::string& skipped) const {
+    warn(skipped);
+    if (skipped_.count() > 1) return;
+    warn("Mend or keep such a file, but do not remove it before the run ends: --resume needs the same samples.");
+  }
+
+  /// A run that was killed during an evaluation has its step's line in the checkpoint alone.
+  void complete_resumed_step() {
+    StepMetrics metrics = progress_.metrics.empty() ? StepMetrics{} : parse_metrics(progress_.metrics);
+    if (folder_ && !progress_.metrics.empty()) {
+      folder_->visit([&](const std::filesystem::path& place) {
+        recorded_step_ = latest_metrics(place).value_or(StepMetrics{}).step;
+      });
+    }
+    if (progress_.step == total_steps_ && has_test_data()) evaluate(metrics);
+    record(metrics);
+  }
+
+  void record(const StepMetrics& metrics) {
+    if (recorded_step_ >= metrics.step) return;
+    recorded_step_ = metrics.step;
+    if (folder_) folder_->add(metrics);
+    options_.on_step(metrics, total_steps_);
+  }
+
+  void save_now() {
+    if (std::exchange(saved_step_, progress_.step) < progress_.step) saver_.write_checkpoint_now(progress_);
+  }
+
+  /// Takes the next batch before the processes agree on what follows a step, so that all can save if one cannot read
+  /// it.
+  void read_ahead() try { next_batch_ = loader_.next(); } catch (const std::exception& error) {
+    unreadable_ = Failure{exit_status_of(error), error.what()};
+  }
+
+  /// All processes call this together, and fail alike once the root has the checkpoint on the disk.
+  [[noreturn]] void save_and_fail() {
+    saver_.wait();
+    save_now();
+    const auto failures =
+        cluster_.gather(unreadable_ ? fmt::format("{}{}", unreadable_->status, unreadable_->message) : "");
+    const std::string& first = *std::ranges::find_if_not(failures, &std::string::empty);
+    if (first.starts_with('2')) throw InputError(first.substr(1));
+    throw std::runtime_error(first.substr(1));
+  }
+
+  StepMetrics start_step() {
+    Batch batch = next_batch_ ? *std::exchange(next_batch_, std::nullopt) : loader_.next();
+    skipped_.note(batch);
+    StepMetrics metrics{.step = progress_.step + 1,
+                        .epoch = progress_.step / loader_.steps_per_epoch() + 1,
+                        .samples = batch.samples,
+                        .learning_rate = learning_rate(recipe_, progress_.step, total_steps_)};
+    engine_.start(std::move(batch), progress_.step, metrics.learning_rate);
+    return metrics;
+  }
+
+  /// Whether GPUs may be given the next step before this one's results are read: nothing needs this one's weights.
+  bool may_run_ahead(const Agenda& agenda) const {
+    return setup_.backend->queues_work() && !agenda.stop && !agenda.pause && !agenda.checkpoint && !agenda.unreadable &&
+           progress_.step < total_steps_ && progress_.step % loader_.steps_per_epoch() != 0;
+  }
+
+  void step() {
+    const double start = ahead_ ? measured_at_ : clock_seconds();
+    StepMetrics metrics = ahead_ ? *std::exchange(ahead_, std::nullopt) : start_step();
+    ++progress_.step;
+    if (progress_.step < total_steps_) read_ahead();
+    const Agenda agenda = agree();
+    if (may_run_ahead(agenda)) ahead_ = start_step();
+    const StepResult done = engine_.finish();
+    measured_at_ = clock_seconds();
+    measure(done, measured_at_ - start, metrics);
+    const bool good = std::isfinite(done.loss), last = progress_.step == total_steps_;
+    result_.stopped = agenda.stop && !last;
+    const auto goes_on = [&] { return good && !last && !result_.stopped; };
+
+    if (agenda.trace || !goes_on()) sampler_.add(done.trace, started_);
+    progress_.elapsed_seconds = metrics.elapsed_seconds = clock_seconds() - started_;
+    if (!good) {
+      record(metrics);
+      throw std::runtime_error(fmt::format("The loss is {} in step {}. {}", std::isnan(done.loss) ? "nan" : "infinite",
+                                           metrics.step, engine_.explain_bad_loss()));
+    }
+    // An evaluation may be long, or fail, so a checkpoint that is due comes first, unless it would then be out of date.
+    const bool scores = has_test_data() && (last || (goes_on() && progress_.step % loader_.steps_per_epoch() == 0));
+    const bool changes_state = std::ranges::any_of(setup_.job.model->nodes.dag.state, &DagState::changing);
+    if (scores && changes_state) evaluate(metrics);
+    const bool saves = goes_on() && (agenda.checkpoint || agenda.pause);
+    if (saves) {
+      saved_at_ = clock_seconds();
+      saved_step_ = progress_.step;
+      saver_.take_snapshot();
+      metrics.checkpoint_seconds = clock_seconds() - saved_at_;
+    }
+    // Several processes cannot save once one has failed, and a fault in the test data shows the first time.
+    const bool saves_first = last || (scores && !changes_state && cluster_.size() > 1 && result_.test_samples == 0);
+    if (saves || saves_first || agenda.unreadable || !goes_on()) progress_.metrics = format_metrics(metrics);
+    if (!scores || changes_state) record(metrics);
+    saves ? saver_.write_snapshot(progress_) : saver_.check();
+    if (saves_first) save_now();
+    if (saves_first && scores) {
+      saver_.wait();
+      cluster_.gather("");  // until the root has it on the disk
+    }
+    if (scores && !changes_state) evaluate(metrics);
+    record(metrics);
+    if (goes_on() && agenda.unreadable) save_and_fail();
+    if (goes_on() && agenda.pause) pause();
+  }
+
+  Agenda agree() {
+    const double now = clock_seconds();
+    RunRequest request = RunRequest::proceed;
+    if (folder_ && now >= polled_at_ + kPollSeconds) {
+      folder_->visit([&](const std::filesystem::path& place) { request = pending_request(place); });
+      polled_at_ = now;
+    }
+    const bool checkpoint = recipe_.checkpoint_every ? progress_.step % *recipe_.checkpoint_every == 0
+                                                     : now >= saved_at_ + kSecondsBetweenCheckpoints;
+    const auto vote = [](bool yes) { return yes ? 1.0 : 0.0; };
+    std::array votes{vote(options_.should_stop() || request == RunRequest::stop), vote(request == RunRequest::pause),
+                     vote(checkpoint), vote(sampler_.is_due()), vote(unreadable_.has_value())};
+    cluster_.sum(votes);
+    return {votes[0] > 0, votes[1] > 0, votes[2] > 0, votes[3] > 0, votes[4] > 0};
+  }
+
+  void measure(const StepResult& done, double seconds, StepMetrics& metrics) {
+    progress_.loss = metrics.loss = done.loss;
+    metrics.gradient_norm = done.gradient_norm;
+    metrics.step_seconds = seconds;
+    metrics.samples_per_second = metrics.samples / seconds;
+    for (const double busy : done.busy_seconds) metrics.utilization.push_back(std::min(1.0, busy / seconds));
+    metrics.memory_bytes = done.memory_bytes;
+    for (int device = 0; device < plan_.devices; ++device)
+      result_.peak_memory_bytes[device] = std::max(result_.peak_memory_bytes[device], done.memory_bytes[device]);
+    step_seconds_.add(seconds);
+    samples_per_second_.add(metrics.samples_per_second);
+  }
+
+  void pause() {
+    const auto announce = [&](RunState state, const std::string& line) {
+      if (options_.note) options_.note(line);
+      if (!folder_) return;
+      folder_->log(line);
+      folder_->set_state(state);
+    };
+    const double start = clock_seconds();
+    saver_.wait();  // whoever sees the pause may copy the folder, or switch the machine off
+    announce(RunState::paused, fmt::format("Paused after step {}. To go on: stagecraft continue {}", progress_.step,
+                                           shell_word((folder_ ? folder_->name() : options_.out).string())));
+    for (Agenda agenda{.pause = true}; agenda.pause && !result_.stopped; result_.stopped = agenda.stop) {
+      std::this_thread::sleep_for(std::chrono::duration<double>(kPollSeconds));
+      saver_.check();
+      polled_at_ = 0;
+      agenda = agree();
+    }
+    if (!result_.stopped) announce(RunState::running, "Continuing");
+    saved_at_ = clock_seconds();
+    started_ += saved_at_ - start;
+  }
+
+  bool has_test_data() const { return recipe_.evaluate && setup_.job.data->spec().test_samples > 0; }
+
+  /// After an evaluation has failed. Other processes may be stuck in it, and cannot be asked for their tensors.
+  void rescue(const StepMetrics& metrics) try {
+    record(metrics);
+    progress_.metrics = format_metrics(metrics);
+    if (cluster_.size() > 1) return;
+    saver_.wait();
+    save_now();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report
+  }
+
+  void evaluate(StepMetrics& metrics) try {
+    // A scheduler that has sent SIGTERM will not wait for a large test set.
+    const auto should_stop = [&] { return result_.stopped = agree().stop; };
+    const Evaluation score =
+        stagecraft::evaluate(engine_, setup_.job, plan_.batch, skipped_, {.should_stop = should_stop});
+    if (result_.stopped) return;
+    metrics.test_loss = score.loss;
+    metrics.test_accuracy = score.accuracy;
+    metrics.test_top5_accuracy = score.top5_accuracy;
+    result_.test_samples = score.samples;
+    result_.test_loss = score.loss;
+    result_.test_accuracy = score.accuracy;
+    result_.test_top5_accuracy = score.top5_accuracy;
+  } catch (...) {
+    rescue(metrics);
+    throw;
+  }
+
+  void summarise() {
+    result_.steps = progress_.step;
+    result_.loss = progress_.loss;
+    result_.step_seconds = step_seconds_.value();
+    result_.samples_per_second = samples_per_second_.value();
+    result_.skipped_images = skipped_.count();
+    result_.peak_process_bytes.resize(cluster_.size());
+    result_.peak_process_bytes[cluster_.rank()] = peak_host_bytes();
+    cluster_.sum(result_.peak_process_bytes);
+  }
+
+  const Setup& setup_;
+  const Plan& plan_;
+  const Recipe& recipe_;
+  const TrainOptions& options_;
+  Cluster& cluster_;
+  Progress progress_;
+  Loader loader_;
+  std::int64_t total_steps_;
+  Engine engine_;
+  TrainResult result_;
+  std::shared_ptr<RunFolder> folder_;      ///< on the root
+  std::optional<OpenFolder> seen_folder_;  ///< on the others
+  SkippedImages skipped_;
+  StateSaver saver_;
+  TraceSampler sampler_;
+  std::optional<Batch> next_batch_;
+  std::optional<Failure> unreadable_;  ///< why there is none
+  std::optional<StepMetrics> ahead_;   ///< the next step, if it has been started
+  RunningMedian step_seconds_, samples_per_second_;
+  std::int64_t saved_step_ = 0, recorded_step_ = 0;  ///< the last with a checkpoint, and with a line of metrics
+  // On the clock. The start is moved so that the time since then is the time spent training.
+  double started_ = 0, saved_at_ = 0, polled_at_ = 0, measured_at_ = 0;
+};
+
+}  // namespace
+
+TrainResult train(const Setup& setup, const PlanResult& planned, const TrainOptions& options) {
+  return Trainer(setup, planned, options).run();
+}
+
+}  // namespace stagecraft

@@ -1,1 +1,0 @@
-stagecraft_library(zoo PUBLIC stagecraft_graph)
