@@ -1,3 +1,4 @@
-foreach(folder base graph plan schedule trace simulate formats zoo data device train)
+# In the order of packaging/layers.txt.
+foreach(folder base io settings model partition plan estimate schedule simulate planner export data run api device engine train)
   add_subdirectory(${folder})
 endforeach()

@@ -13,12 +13,14 @@
 
 namespace stagecraft::kernels {
 
+enum class Rule { sgd, sgd_with_momentum, adamw };
+
 /// One pass over flat buffers that clips, decays, steps, and clears the gradient for the next step.
 struct Update {
   float* weights = nullptr;
   float* gradients = nullptr;
-  float* first = nullptr;   ///< SGD's momentum or AdamW's first moment; null for plain SGD
-  float* second = nullptr;  ///< AdamW's second moment; null for SGD
+  float* first = nullptr;  ///< the state that the rule keeps, if any; the next likewise
+  float* second = nullptr;
   std::int64_t count = 0;
   const float* squared_norm = nullptr;  ///< of the whole model's gradient, on the device; null without clipping
   float clip_norm = 0;
@@ -28,6 +30,7 @@ struct Update {
   float first_correction = 1;  ///< AdamW: 1 - beta^step; the next likewise
   float second_correction = 1;
   bool nesterov = false;
+  Rule rule = Rule::sgd;
 };
 
 inline constexpr double kAdamBeta1 = 0.9;
@@ -44,13 +47,13 @@ STAGECRAFT_ANYWHERE inline void update_element(const Update& update, float clip,
   const float weight = update.weights[i];
   float step = update.gradients[i] * clip;
   update.gradients[i] = 0;
-  if (update.second != nullptr) {
+  if (update.rule == Rule::adamw) {
     const float first = update.first[i] += static_cast<float>(1 - kAdamBeta1) * (step - update.first[i]);
     const float second = update.second[i] += static_cast<float>(1 - kAdamBeta2) * (step * step - update.second[i]);
     step = first / update.first_correction / (sqrtf(second / update.second_correction) + 1e-8F) + update.decay * weight;
   } else {
     step += update.decay * weight;
-    if (update.first != nullptr) {
+    if (update.rule == Rule::sgd_with_momentum) {
       const float velocity = update.first[i] = update.momentum * update.first[i] + step;
       step = update.nesterov ? step + update.momentum * velocity : velocity;
     }

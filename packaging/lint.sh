@@ -23,11 +23,13 @@ if [[ $backend == cuda ]]; then
   exit
 fi
 
-echo "clang-format, shellcheck, ruff, mypy"
+echo "clang-format, shellcheck, ruff, layers, mypy"
 files '*.cpp' '*.h' '*.cu' | xargs "$tools/clang-format" --dry-run --Werror
 files '*.sh' run .ci/run | xargs "$tools/shellcheck" --external-sources
 "$tools/ruff" format --check --no-cache
 "$tools/ruff" check --no-cache
+"$tools/python" packaging/layers.py . "$CONDA_PREFIX/include/qt6"
+"$tools/mypy" --strict --cache-dir build/mypy packaging
 "$tools/mypy" --strict --cache-dir build/mypy tests/bench
 "$tools/mypy" --strict --cache-dir build/mypy tests/gpu
 

@@ -2,37 +2,6 @@
 <!DOCTYPE TS>
 <TS version="2.1" language="en">
 <context>
-    <name>Diagnosis</name>
-    <message numerus="yes">
-        <source>Use %n micro-batch(es)</source>
-        <translation>
-            <numerusform>Use %n micro-batch</numerusform>
-            <numerusform>Use %n micro-batches</numerusform>
-        </translation>
-    </message>
-    <message numerus="yes">
-        <source>BatchNorm takes its statistics from %n sample(s), the size of a micro-batch. Under %1, accuracy may suffer.</source>
-        <translation>
-            <numerusform>BatchNorm takes its statistics from %n sample, the size of a micro-batch. Under %1, accuracy may suffer.</numerusform>
-            <numerusform>BatchNorm takes its statistics from %n samples, the size of a micro-batch. Under %1, accuracy may suffer.</numerusform>
-        </translation>
-    </message>
-    <message numerus="yes">
-        <source>Use %n device(s)</source>
-        <translation>
-            <numerusform>Use %n device</numerusform>
-            <numerusform>Use %n devices</numerusform>
-        </translation>
-    </message>
-    <message numerus="yes">
-        <source>%1 devices share %n core(s), so they cannot all run at once.</source>
-        <translation>
-            <numerusform>%1 devices share %n core, so they cannot all run at once.</numerusform>
-            <numerusform>%1 devices share %n cores, so they cannot all run at once.</numerusform>
-        </translation>
-    </message>
-</context>
-<context>
     <name>stagecraft::gui::AlternativesPanel</name>
     <message numerus="yes">
         <source>%n stage(s)</source>

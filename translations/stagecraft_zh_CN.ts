@@ -2,121 +2,6 @@
 <!DOCTYPE TS>
 <TS version="2.1" language="zh_CN">
 <context>
-    <name>Diagnosis</name>
-    <message>
-        <source>All times are estimated from a data sheet. Nothing was measured.</source>
-        <translation>所有时间均根据规格表估算，未经实测。</translation>
-    </message>
-    <message numerus="yes">
-        <source>Use %n micro-batch(es)</source>
-        <translation>
-            <numerusform>使用 %n 个微批次</numerusform>
-        </translation>
-    </message>
-    <message>
-        <source>Use the schedule %1</source>
-        <translation>使用 %1 调度</translation>
-    </message>
-    <message>
-        <source>Plan anew</source>
-        <translation>全部重新规划</translation>
-    </message>
-    <message>
-        <source>Recompute in every stage</source>
-        <translation>所有阶段都重计算</translation>
-    </message>
-    <message>
-        <source>Stop recomputing</source>
-        <translation>停用重计算</translation>
-    </message>
-    <message>
-        <source>Balance the stages</source>
-        <translation>均衡各阶段</translation>
-    </message>
-    <message>
-        <source>Recompute on device %1</source>
-        <translation>在设备 %1 上重计算</translation>
-    </message>
-    <message>
-        <source>Device %1 needs %2 of memory, over the limit of %3.</source>
-        <translation>设备 %1 需要 %2 内存，超过了 %3 的上限。</translation>
-    </message>
-    <message numerus="yes">
-        <source>BatchNorm takes its statistics from %n sample(s), the size of a micro-batch. Under %1, accuracy may suffer.</source>
-        <translation>
-            <numerusform>BatchNorm 的统计量只来自一个微批次的 %n 个样本。少于 %1 个时，准确率可能下降。</numerusform>
-        </translation>
-    </message>
-    <message>
-        <source>Samples meet in the node “%1”, but only within a micro-batch, so the loss is not that of the whole batch.</source>
-        <translation>样本在节点“%1”处相互作用，但仅限于同一微批次内，因此该损失不等于整个批次的损失。</translation>
-    </message>
-    <message>
-        <source>The estimate does not know the cost of %1, so the step may take longer.</source>
-        <translation>估算不知道 %1 的开销，因此每步可能耗时更长。</translation>
-    </message>
-    <message numerus="yes">
-        <source>Use %n device(s)</source>
-        <translation>
-            <numerusform>使用 %n 个设备</numerusform>
-        </translation>
-    </message>
-    <message numerus="yes">
-        <source>%1 devices share %n core(s), so they cannot all run at once.</source>
-        <translation>
-            <numerusform>%1 个设备共用 %n 个核心，无法全部同时运行。</numerusform>
-        </translation>
-    </message>
-    <message>
-        <source>The plan uses only %1 of the %2 devices.</source>
-        <translation>方案只用到 %2 个设备中的 %1 个。</translation>
-    </message>
-    <message>
-        <source>Only %1 of %2 replicas get a micro-batch.</source>
-        <translation>%2 个副本中只有 %1 个分到微批次。</translation>
-    </message>
-    <message>
-        <source>Unpin and balance</source>
-        <translation>取消固定并均衡</translation>
-    </message>
-    <message>
-        <source>Stage %1 has the largest load. Uneven loads cost %2 of the step.</source>
-        <translation>阶段 %1 的负载最大。负载不均占用了每步的 %2。</translation>
-    </message>
-    <message>
-        <source>Stages wait for each other: the bubble takes %1 of the step.</source>
-        <translation>各阶段相互等待：气泡占每步的 %1。</translation>
-    </message>
-    <message>
-        <source>Most bytes cross between stages %1 and %2. Transfers hold up %3 of the step.</source>
-        <translation>阶段 %1 与 %2 之间传输的数据最多。传输占用了每步的 %3。</translation>
-    </message>
-    <message>
-        <source>Reducing gradients holds up %1 of the step.</source>
-        <translation>梯度归约占用了每步的 %1。</translation>
-    </message>
-    <message>
-        <source>Overlap the reductions</source>
-        <translation>让归约与计算重叠</translation>
-    </message>
-    <message>
-        <source>Add a sync stream</source>
-        <translation>增加一条同步流</translation>
-    </message>
-    <message>
-        <source>Updating the weights takes %1 of the step. A larger batch would need fewer updates.</source>
-        <translation>更新权重占每步的 %1。增大批次可减少更新次数。</translation>
-    </message>
-    <message>
-        <source>The devices wait for data during %1 of the step.</source>
-        <translation>每步有 %1 的时间设备在等待数据。</translation>
-    </message>
-    <message>
-        <source>Recomputation saves memory by running forward passes twice.</source>
-        <translation>重计算以执行两次前向传播为代价节省内存。</translation>
-    </message>
-</context>
-<context>
     <name>GraphPainter</name>
     <message>
         <source>Stage %1</source>
@@ -126,8 +11,8 @@
 <context>
     <name>Launch</name>
     <message>
-        <source>%1 cannot be started: %2. Check the launcher on the Recipe page.</source>
-        <translation>无法启动 %1：%2。请检查“配置”页中的启动器。</translation>
+        <source>%1 Check the launcher on the Recipe page.</source>
+        <translation>%1 请检查“配置”页上的启动器。</translation>
     </message>
 </context>
 <context>
@@ -135,73 +20,6 @@
     <message>
         <source>The launcher “%1” is not one plain command. Check its quotes, or put it in a script.</source>
         <translation>启动器“%1”不是一条简单命令。请检查引号，或把它写进脚本。</translation>
-    </message>
-</context>
-<context>
-    <name>Lesson</name>
-    <message>
-        <source>Devices</source>
-        <translation>设备</translation>
-    </message>
-    <message>
-        <source>Stages</source>
-        <translation>阶段</translation>
-    </message>
-    <message>
-        <source>Replicas</source>
-        <translation>副本</translation>
-    </message>
-    <message>
-        <source>Batch</source>
-        <translation>批次大小</translation>
-    </message>
-    <message>
-        <source>Micro-batches</source>
-        <translation>微批次数</translation>
-    </message>
-    <message>
-        <source>Schedule</source>
-        <translation>调度</translation>
-    </message>
-    <message>
-        <source>Machine</source>
-        <translation>机器</translation>
-    </message>
-    <message>
-        <source>Memory</source>
-        <translation>内存</translation>
-    </message>
-    <message>
-        <source>Bandwidth</source>
-        <translation>带宽</translation>
-    </message>
-    <message>
-        <source>Speeds</source>
-        <translation>相对速度</translation>
-    </message>
-    <message>
-        <source>Stage streams</source>
-        <translation>阶段流</translation>
-    </message>
-    <message>
-        <source>Sync streams</source>
-        <translation>同步流</translation>
-    </message>
-    <message>
-        <source>Precision</source>
-        <translation>精度</translation>
-    </message>
-    <message>
-        <source>Overlap reductions</source>
-        <translation>归约与计算重叠</translation>
-    </message>
-    <message>
-        <source>Streams</source>
-        <translation>流</translation>
-    </message>
-    <message>
-        <source>Recompute</source>
-        <translation>重计算</translation>
     </message>
 </context>
 <context>
@@ -613,6 +431,1342 @@
     </message>
 </context>
 <context>
+    <name>Mentions</name>
+    <message>
+        <source>on</source>
+        <translation>开</translation>
+    </message>
+    <message>
+        <source>off</source>
+        <translation>关闭</translation>
+    </message>
+    <message>
+        <source>%1: %2</source>
+        <translation>%1：%2</translation>
+    </message>
+    <message>
+        <source>“%1”</source>
+        <translation>“%1”</translation>
+    </message>
+</context>
+<context>
+    <name>Messages</name>
+    <message>
+        <source>stagecraft was ended by signal {}. {}</source>
+        <translation>stagecraft 被信号 {} 终止。{}</translation>
+    </message>
+    <message>
+        <source>stagecraft exited with status {}. {}</source>
+        <translation>stagecraft 以状态 {} 退出。{}</translation>
+    </message>
+    <message>
+        <source>{}: is a machine file. Give a model, and this file with @machine.</source>
+        <translation>{}：是机器文件。请给出模型，并通过@machine指定此文件。</translation>
+    </message>
+    <message>
+        <source>{}: is not a model, plan or profile. Give a .pt2 from torch.export.save, or a file that Stagecraft saved.</source>
+        <translation>{}：不是模型、方案或性能剖析文件。请给出 torch.export.save 生成的 .pt2，或 Stagecraft 保存的文件。</translation>
+    </message>
+    <message>
+        <source>{}: is neither a file nor a zoo model. Check the path, or use one of: {}.</source>
+        <translation>{}：既不是文件，也不是内置模型。请检查路径，或使用以下之一：{}。</translation>
+    </message>
+    <message>
+        <source>{}: its model is another plan. Name a model there.</source>
+        <translation>{}：其中的模型又是一个方案。请在其中指定模型。</translation>
+    </message>
+    <message>
+        <source>Use {} micro-batch(es)</source>
+        <translation>使用 {} 个微批次</translation>
+    </message>
+    <message>
+        <source>Use the schedule {}</source>
+        <translation>使用调度 {}</translation>
+    </message>
+    <message>
+        <source>Plan anew</source>
+        <translation>全部重新规划</translation>
+    </message>
+    <message>
+        <source>Balance the stages</source>
+        <translation>均衡各阶段</translation>
+    </message>
+    <message>
+        <source>Recompute in every stage</source>
+        <translation>所有阶段都重计算</translation>
+    </message>
+    <message>
+        <source>Stop recomputing</source>
+        <translation>停用重计算</translation>
+    </message>
+    <message>
+        <source>All times are estimated from a data sheet. Nothing was measured.</source>
+        <translation>所有时间均根据规格表估算，未经实测。</translation>
+    </message>
+    <message>
+        <source>Recompute on device {}</source>
+        <translation>在设备 {} 上重计算</translation>
+    </message>
+    <message>
+        <source>Device {} is predicted to need {} of memory, over the limit of {}.</source>
+        <translation>预计设备 {} 需要 {} 内存，超过上限 {}。</translation>
+    </message>
+    <message>
+        <source>BatchNorm takes its statistics from {} sample(s), the size of a micro-batch. Under {}, accuracy may suffer.</source>
+        <translation>BatchNorm 仅根据 {} 个样本（一个微批次）计算统计量。少于 {} 个时，准确率可能下降。</translation>
+    </message>
+    <message>
+        <source>Samples meet in the node &apos;{}&apos;, but only within a micro-batch of {} sample(s), so the loss is not that of the whole batch. @micro-batches 1 gives that.</source>
+        <translation>样本在节点“{}”中相互作用，但仅限于含 {} 个样本的微批次内，因此损失不等于整个批次的损失。将@micro-batches设为 1 即可得到后者。</translation>
+    </message>
+    <message>
+        <source>The estimate does not know the cost of {}, and counts one operation for each element of a result. The step may take longer; a profile measures it.</source>
+        <translation>估算不知道 {} 的开销，按结果的每个元素一次运算计。实际一步可能更久；性能剖析可以测出。</translation>
+    </message>
+    <message>
+        <source>Use {} device(s)</source>
+        <translation>使用 {} 个设备</translation>
+    </message>
+    <message>
+        <source>{} devices share {} core(s), so they cannot all run at once.</source>
+        <translation>{} 个设备共用 {} 个核心，无法全部同时运行。</translation>
+    </message>
+    <message>
+        <source>The plan uses {} of the {} devices.</source>
+        <translation>方案使用了 {1} 个设备中的 {0} 个。</translation>
+    </message>
+    <message>
+        <source>Only {} of {} replicas get a micro-batch.</source>
+        <translation>{1} 个副本中只有 {0} 个分到微批次。</translation>
+    </message>
+    <message>
+        <source>Unpin and balance</source>
+        <translation>取消固定并均衡</translation>
+    </message>
+    <message>
+        <source>Stage {} has the largest load. Uneven loads cost {} of the step.</source>
+        <translation>阶段 {} 的负载最大。负载不均占一步的 {}。</translation>
+    </message>
+    <message>
+        <source>Stages wait for each other: the bubble takes {} of the step.</source>
+        <translation>各阶段相互等待：气泡占一步的 {}。</translation>
+    </message>
+    <message>
+        <source>Most bytes cross between stages {} and {}. Transfers hold up {} of the step.</source>
+        <translation>阶段 {} 与 {} 之间传输的字节最多。传输耽误了一步的 {}。</translation>
+    </message>
+    <message>
+        <source>The all-reduce of gradients holds up {} of the step.</source>
+        <translation>梯度的全归约耽误了一步的 {}。</translation>
+    </message>
+    <message>
+        <source>Overlap the all-reduce</source>
+        <translation>让全归约与计算重叠</translation>
+    </message>
+    <message>
+        <source>Add a sync stream</source>
+        <translation>增加一条同步流</translation>
+    </message>
+    <message>
+        <source>Updating the weights takes {} of the step. A larger batch would need fewer updates.</source>
+        <translation>更新权重占一步的 {}。更大的批次可减少更新次数。</translation>
+    </message>
+    <message>
+        <source>The devices wait for data during {} of the step.</source>
+        <translation>设备在一步的 {} 时间里等待数据。</translation>
+    </message>
+    <message>
+        <source>Recomputation saves memory by running forward passes twice.</source>
+        <translation>重计算以执行两次前向传播为代价节省内存。</translation>
+    </message>
+    <message>
+        <source>{}: has no measured step and profile to correct yet. Train it further.</source>
+        <translation>{}：还没有可用于校正的实测步和性能剖析。请继续训练。</translation>
+    </message>
+    <message>
+        <source>{} device(s) cannot be divided into two or more pipelines.</source>
+        <translation>{} 个设备无法分成两条或更多流水线。</translation>
+    </message>
+    <message>
+        <source>{} cannot be started: {}.</source>
+        <translation>无法启动 {}：{}。</translation>
+    </message>
+    <message>
+        <source>{} is &apos;{}&apos;. Give a number such as 0.001 or 1e-3, with no comma.</source>
+        <translation>{}为“{}”。请给出 0.001 或 1e-3 这样的数，不要用逗号。</translation>
+    </message>
+    <message>
+        <source>{} is &apos;{}&apos;. Give a whole number such as 10000 or 1e4.</source>
+        <translation>{}为“{}”。请给出 10000 或 1e4 这样的整数。</translation>
+    </message>
+    <message>
+        <source>{} is &apos;{}&apos;. Give a number of bytes, such as 1e9, 10GB or 16GiB.</source>
+        <translation>{}为“{}”。请给出字节数，如 1e9、10GB 或 16GiB。</translation>
+    </message>
+    <message>
+        <source>{} is &apos;{}&apos;, which may be bits or bytes. Write Gb/s for bits, or GB/s for bytes.</source>
+        <translation>{}为“{}”，可能是比特，也可能是字节。比特请写 Gb/s，字节请写 GB/s。</translation>
+    </message>
+    <message>
+        <source>{} is &apos;{}&apos;. Give bytes or bits a second, such as 1e9, 10GB/s or 25Gb/s.</source>
+        <translation>{}为“{}”。请给出每秒字节数或比特数，如 1e9、10GB/s 或 25Gb/s。</translation>
+    </message>
+    <message>
+        <source>{}: cannot be read: {}. As data, give {}, a folder or a file.</source>
+        <translation>{}：无法读取：{}。数据可以是 {}、文件夹或文件。</translation>
+    </message>
+    <message>
+        <source>{}: has not been downloaded. Run &apos;stagecraft data get {}&apos;, or give the path of your copy.</source>
+        <translation>{}：尚未下载。请运行“stagecraft data get {}”，或给出已有副本的路径。</translation>
+    </message>
+    <message>
+        <source>it holds tokens</source>
+        <translation>其中是词元</translation>
+    </message>
+    <message>
+        <source>its values are used as they are, since only uint8 arrays with a class each are prepared as images</source>
+        <translation>其数值按原样使用，因为只有每个样本带类别的 uint8 数组才按图像预处理</translation>
+    </message>
+    <message>
+        <source>it holds images</source>
+        <translation>其中是图像</translation>
+    </message>
+    <message>
+        <source>its images are generated, and neither normalised nor augmented</source>
+        <translation>其图像是生成的，既不归一化也不增强</translation>
+    </message>
+    <message>
+        <source>it is no text, and its samples keep their length</source>
+        <translation>它不是文本，样本保持原有长度</translation>
+    </message>
+    <message>
+        <source>it has test data of its own</source>
+        <translation>它自带测试数据</translation>
+    </message>
+    <message>
+        <source>that share is less than one sample</source>
+        <translation>该比例不足一个样本</translation>
+    </message>
+    <message>
+        <source>{} cannot take effect on {}: {}. Leave it out of the command or the plan.</source>
+        <translation>{}对 {} 无效：{}。请从命令或方案中去掉它。</translation>
+    </message>
+    <message>
+        <source>Left out: {} image(s) {}, such as {}.</source>
+        <translation>已略过 {} 张{}的图像，如 {}。</translation>
+    </message>
+    <message>
+        <source>in a format that Stagecraft does not read</source>
+        <translation>格式不受 Stagecraft 支持</translation>
+    </message>
+    <message>
+        <source>without an image&apos;s extension</source>
+        <translation>没有图像扩展名</translation>
+    </message>
+    <message>
+        <source>outside the class folders</source>
+        <translation>位于类别文件夹之外</translation>
+    </message>
+    <message>
+        <source>Left out: the images in {}{}, which are neither the training nor the test data.</source>
+        <translation>已略过 {}{} 中的图像，它们既不是训练数据，也不是测试数据。</translation>
+    </message>
+    <message>
+        <source> and {} more</source>
+        <translation> 及另外 {} 处</translation>
+    </message>
+    <message>
+        <source>{}: is in a format that Stagecraft does not read, like {} image(s) in all. Convert them to JPEG or PNG, or remove them.</source>
+        <translation>{}：格式不受 Stagecraft 支持，这样的图像共有 {} 张。请将其转换为 JPEG 或 PNG，或将其移除。</translation>
+    </message>
+    <message>
+        <source>The data has no test or val folder with classes. To evaluate, hold some out: @test-share=0.1.</source>
+        <translation>数据中没有含类别的 test 或 val 文件夹。如需评估，请留出一部分：@test-share=0.1。</translation>
+    </message>
+    <message>
+        <source>The data has one class, &apos;{}&apos;, so there is nothing to tell apart. Give the folder that has one for each class.</source>
+        <translation>数据只有一个类别“{}”，无从区分。请给出每个类别各有一个子文件夹的文件夹。</translation>
+    </message>
+    <message>
+        <source>{}: of {} images tried, none can be read. The last was {}</source>
+        <translation>{}：尝试了 {} 张图像，均无法读取。最后一张是 {}</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; and &apos;{}&apos; are taken for classes, although they hold folders of the same names. If they are splits, rename them to &apos;train&apos; and &apos;test&apos;.</source>
+        <translation>“{}”和“{}”被视为类别，尽管其中有同名的子文件夹。如果它们是数据划分，请重命名为“train”和“test”。</translation>
+    </message>
+    <message>
+        <source>{}: has the class &apos;{}&apos;, which the training data lacks. Rename or remove it.</source>
+        <translation>{}：含有训练数据中没有的类别“{}”。请将其重命名或移除。</translation>
+    </message>
+    <message>
+        <source>{}: has no class folders. Put each class&apos;s images in a folder of its own, as in train/cat/1.jpg.</source>
+        <translation>{}：没有类别文件夹。请把每个类别的图像放入各自的文件夹，如 train/cat/1.jpg。</translation>
+    </message>
+    <message>
+        <source>{}: has no images. Add some, or remove the folder if it is no class.</source>
+        <translation>{}：没有图像。请添加图像；若它不是类别，请移除该文件夹。</translation>
+    </message>
+    <message>
+        <source>{}: has images of {}x{} pixels, over the limit of {} million. Shrink them.</source>
+        <translation>{}：含有 {}x{} 像素的图像，超过 {} 百万像素的上限。请缩小它们。</translation>
+    </message>
+    <message>
+        <source>{}: cannot be scaled to {}, over the limit of {} a side. Use smaller images for the model.</source>
+        <translation>{}：无法缩放到 {}，超过每边 {} 的上限。请为模型使用更小的图像。</translation>
+    </message>
+    <message>
+        <source>{} has {} values, but the model takes images of {} channel(s). Give one value, or one for each channel.</source>
+        <translation>{}有 {} 个值，但模型接受 {} 个通道的图像。请给出一个值，或每个通道一个值。</translation>
+    </message>
+    <message>
+        <source>{}: both &apos;{}&apos; and &apos;{}&apos; seem to hold training data. Rename the one to train on to &apos;train&apos;.</source>
+        <translation>{}：“{}”和“{}”似乎都是训练数据。请将用于训练的那个重命名为“train”。</translation>
+    </message>
+    <message>
+        <source>{}: &apos;{}&apos; and &apos;{}&apos; hold folders of the same names, so they may be splits, not classes. Give the one to train on as @data, or call them &apos;train&apos; and &apos;test&apos;. If they are classes, move them into a folder &apos;train&apos;.</source>
+        <translation>{}：“{}”和“{}”含有同名的子文件夹，可能是数据划分而非类别。请将用于训练的那个作为@data，或把它们命名为“train”和“test”。若确为类别，请将它们移入文件夹“train”。</translation>
+    </message>
+    <message>
+        <source>{}: &apos;{}&apos; is a data set of its own, with &apos;{}&apos; and &apos;{}&apos;, and no class. Give {} as @data.</source>
+        <translation>{}：“{}”本身是一个数据集（含“{}”和“{}”），不是类别。请将 {} 作为@data。</translation>
+    </message>
+    <message>
+        <source>{}: the class &apos;{}&apos; is divided into training and test folders, but &apos;{}&apos; is not. Divide all classes or none.</source>
+        <translation>{}：类别“{}”分成了训练和测试文件夹，而“{}”没有。请全部划分，或都不划分。</translation>
+    </message>
+    <message>
+        <source>A batch of {} samples is too small. Give @batch 1 or more.</source>
+        <translation>{} 个样本的批次太小。@batch至少为 1。</translation>
+    </message>
+    <message>
+        <source>The data has no test samples. Add some.</source>
+        <translation>数据中没有测试样本。请添加。</translation>
+    </message>
+    <message>
+        <source>The data has no training samples. Add some.</source>
+        <translation>数据中没有训练样本。请添加。</translation>
+    </message>
+    <message>
+        <source>The data has {} samples, fewer than one batch of {}. Lower @batch.</source>
+        <translation>数据只有 {} 个样本，不足一个大小为 {} 的批次。请减小@batch。</translation>
+    </message>
+    <message>
+        <source>A batch of {} samples has {}, over the limit of {}. Lower @batch.</source>
+        <translation>{} 个样本的批次有 {}，超过上限 {}。请减小@batch。</translation>
+    </message>
+    <message>
+        <source>No training image can be read. One is {}</source>
+        <translation>所有训练图像均无法读取。其中一张是 {}</translation>
+    </message>
+    <message>
+        <source>The data has {} of the run&apos;s {} classes. They are numbered as in {}.</source>
+        <translation>数据含有该运行 {1} 个类别中的 {0} 个。其编号与 {2} 一致。</translation>
+    </message>
+    <message>
+        <source>@data {}: has the class &apos;{}&apos;, which the run was not trained on. Give its classes the names in {}, or edit that list.</source>
+        <translation>@data {}：含有该运行未训练过的类别“{}”。请按 {} 中的名称命名类别，或编辑该列表。</translation>
+    </message>
+    <message>
+        <source>@data {}: has the class &apos;{}&apos;, which the run has more than once. Give its classes the names in {}, or edit that list.</source>
+        <translation>@data {}：类别“{}”在该运行中出现了不止一次。请按 {} 中的名称命名类别，或编辑该列表。</translation>
+    </message>
+    <message>
+        <source>Left out: {} image(s) outside the class folders, such as {}.</source>
+        <translation>已略过类别文件夹之外的 {} 张图像，如 {}。</translation>
+    </message>
+    <message>
+        <source>{}: holds {} data sets. Give one of: {}.</source>
+        <translation>{}：含有 {} 个数据集。请给出其中之一：{}。</translation>
+    </message>
+    <message>
+        <source>{}: is one array, but data needs inputs and targets. Give a .npz file, or the folder.</source>
+        <translation>{}：只是一个数组，而数据需要输入和目标。请给出 .npz 文件或所在文件夹。</translation>
+    </message>
+    <message>
+        <source>{}: is no kind of data that Stagecraft reads. Give a folder, an archive, or a .safetensors, .npz or text file.</source>
+        <translation>{}：不是 Stagecraft 能读取的数据。请给出文件夹、压缩包，或 .safetensors、.npz、文本文件。</translation>
+    </message>
+    <message>
+        <source>{}: is from torch.save: a pickle, which Stagecraft never runs. Save the tensors as .safetensors.</source>
+        <translation>{}：是 torch.save 生成的 pickle，Stagecraft 不会执行它。请将张量保存为 .safetensors。</translation>
+    </message>
+    <message>
+        <source>A sequence of {} tokens is outside the limits of 1 to {}. Give another @sequence-length.</source>
+        <translation>{} 个词元的序列超出了 1 到 {} 的范围。请更改@sequence-length。</translation>
+    </message>
+    <message>
+        <source>{}: has {} bytes, too few for one sequence of {} and its target. Give more text, or a lower @sequence-length.</source>
+        <translation>{}：只有 {} 字节，不足一个长度为 {} 的序列及其目标。请给出更多文本，或减小@sequence-length。</translation>
+    </message>
+    <message>
+        <source>{}: has no training samples. Save it with one or more.</source>
+        <translation>{}：没有训练样本。请至少保存一个。</translation>
+    </message>
+    <message>
+        <source>{}: has no tensor {}; it holds {}. Add or rename one.</source>
+        <translation>{}：没有张量 {}；其中有 {}。请添加或重命名。</translation>
+    </message>
+    <message>
+        <source>{}: &apos;{}&apos; is a scalar. Give it a first axis that counts the samples.</source>
+        <translation>{}：“{}”是标量。它的第一维应为样本数。</translation>
+    </message>
+    <message>
+        <source>{}: the samples of &apos;{}&apos; are empty ({}). Check its shape.</source>
+        <translation>{}：“{}”的样本为空（{}）。请检查其形状。</translation>
+    </message>
+    <message>
+        <source>{}: a sample of &apos;{}&apos; is {}, over the limit of {}. Check that its first axis counts the samples.</source>
+        <translation>{}：“{}”的一个样本有 {}，超过上限 {}。请确认其第一维是样本数。</translation>
+    </message>
+    <message>
+        <source>{}: &apos;{}&apos; holds {} where &apos;{}&apos; holds {}. Save both with one type and shape.</source>
+        <translation>{}：“{}”为 {}，而“{}”为 {}。请以相同的类型和形状保存两者。</translation>
+    </message>
+    <message>
+        <source>{}: &apos;{}&apos; has {} samples but &apos;{}&apos; has {}. Make their first axes equal.</source>
+        <translation>{}：“{}”有 {} 个样本，而“{}”有 {} 个。请使两者的第一维相等。</translation>
+    </message>
+    <message>
+        <source>@backend cuda: {}. Use @backend=cpu.</source>
+        <translation>@backend CUDA：{}。请使用@backend=cpu。</translation>
+    </message>
+    <message>
+        <source>This machine has an NVIDIA driver, but {}. To do without GPUs, give @backend=cpu.</source>
+        <translation>本机装有 NVIDIA 驱动，但 {}。若不使用 GPU，请设置@backend=cpu。</translation>
+    </message>
+    <message>
+        <source>@devices is {}, but there are {} processes. Give each at least one device.</source>
+        <translation>@devices为 {}，但有 {} 个进程。每个进程至少需要一个设备。</translation>
+    </message>
+    <message>
+        <source>@devices is {}, which puts {} on {}, but it has {} GPUs. Give fewer, and let stages share one with @stage-streams.</source>
+        <translation>@devices为 {0}，即在 {2} 上放 {1} 个，但它只有 {3} 个 GPU。请减少设备，并通过@stage-streams让多个阶段共用一个。</translation>
+    </message>
+    <message>
+        <source>The {} has compute capability {}, and this needs {}. Hide it with CUDA_VISIBLE_DEVICES, or use @backend=cpu.</source>
+        <translation>{} 的计算能力为 {}，而这里需要 {}。请用 CUDA_VISIBLE_DEVICES 将其隐藏，或使用@backend=cpu。</translation>
+    </message>
+    <message>
+        <source>{} cannot run: it reads or writes files, which a model may not do. Remove it.</source>
+        <translation>{} 无法运行：它会读写文件，模型不允许这样做。请将其移除。</translation>
+    </message>
+    <message>
+        <source>{} cannot run: LibTorch has no such operator. Write that module with PyTorch&apos;s own operators.</source>
+        <translation>{} 无法运行：LibTorch 没有该算子。请用 PyTorch 自带的算子编写该模块。</translation>
+    </message>
+    <message>
+        <source>{} cannot run: LibTorch&apos;s version of it has no argument &apos;{}&apos;. Export with PyTorch 2.10.</source>
+        <translation>{} 无法运行：LibTorch 中的该算子没有参数“{}”。请用 PyTorch 2.10 导出。</translation>
+    </message>
+    <message>
+        <source>The data does not fit {}: {}. Check that its indices are within the model&apos;s range.</source>
+        <translation>数据与 {} 不匹配：{}。请检查索引是否在模型的范围内。</translation>
+    </message>
+    <message>
+        <source>@data: targets of shape {} do not fit the model&apos;s output of shape {}. Check the sizes of both.</source>
+        <translation>@data：形状为 {} 的目标与形状为 {} 的模型输出不匹配。请检查两者的尺寸。</translation>
+    </message>
+    <message>
+        <source>{} cannot run: Stagecraft lacks this function on sizes. Compute the size another way.</source>
+        <translation>{} 无法运行：Stagecraft 不支持这个作用于尺寸的函数。请换一种方式计算尺寸。</translation>
+    </message>
+    <message>
+        <source>The data does not fit {}: {}. Check its sizes, and that its indices are within the model&apos;s range.</source>
+        <translation>数据与 {} 不匹配：{}。请检查其尺寸，以及索引是否在模型的范围内。</translation>
+    </message>
+    <message>
+        <source>Give more @micro-batches or a smaller @batch.</source>
+        <translation>请增大@micro-batches或减小@batch。</translation>
+    </message>
+    <message>
+        <source>{}: cannot run on micro-batches of {} samples: {} {}</source>
+        <translation>{}：无法在含 {} 个样本的微批次上运行：{} {}</translation>
+    </message>
+    <message>
+        <source>@cuda-graphs: {} {}, which a graph cannot repeat. Give @cuda-graphs=off.</source>
+        <translation>@cuda-graphs：{} {}，CUDA 图无法重放。请设置@cuda-graphs=off。</translation>
+    </message>
+    <message>
+        <source>@data: has a label outside the model&apos;s {} classes. Check that they count from 0.</source>
+        <translation>@data：有标签超出了模型的 {} 个类别。请确认标签从 0 开始。</translation>
+    </message>
+    <message>
+        <source>@machine {}: estimates times from operation counts, which this profile lacks. Give the model itself, or a machine file without &quot;device&quot;, which keeps the profile&apos;s times.</source>
+        <translation>@machine {}：需要根据运算量估算时间，但此性能剖析中没有运算量。请给出模型本身，或不含 "device" 的机器文件（沿用剖析所得的时间）。</translation>
+    </message>
+    <message>
+        <source>@machine: &apos;{}&apos; is neither a file nor a preset.</source>
+        <translation>@machine：“{}”既不是文件，也不是预设。</translation>
+    </message>
+    <message>
+        <source>{}: &quot;device&quot; is &apos;{}&apos;, which is no preset.</source>
+        <translation>{}："device" 为“{}”，不是预设。</translation>
+    </message>
+    <message>
+        <source>{} The presets are: {}.</source>
+        <translation>{}可用的预设：{}。</translation>
+    </message>
+    <message>
+        <source>The graph is too large to draw: it has {} nodes, and its edges pass {} rows of them, where the limits are {} and {}. Export it as .dot, which has none.</source>
+        <translation>图太大，无法绘制：它有 {} 个节点，边跨越 {} 行节点，而上限分别为 {} 和 {}。请导出为没有限制的 .dot。</translation>
+    </message>
+    <message>
+        <source>Graphviz did not lay the graph out within its limit of {} s. Export it as .dot.</source>
+        <translation>Graphviz 未能在 {} 秒内完成布局。请导出为 .dot。</translation>
+    </message>
+    <message>
+        <source>Plan with @module-cuts=on, which keeps cuts where PyTorch can make them, or give @cut-after a module that is called once.</source>
+        <translation>请在@module-cuts=on下规划，使切分位于 PyTorch 支持的位置；或在@cut-after中指定只调用一次的模块。</translation>
+    </message>
+    <message>
+        <source>the cut after stage {}, between {} and {}</source>
+        <translation>阶段 {} 之后、{} 与 {} 之间的切分</translation>
+    </message>
+    <message>
+        <source>The export describes one copy of each stage. For the plan&apos;s replicas, wrap the stages in DistributedDataParallel, or plan with @replicas 1.</source>
+        <translation>导出内容只描述每个阶段的一个副本。若要使用方案中的副本，请用 DistributedDataParallel 包装各阶段，或将@replicas设为 1。</translation>
+    </message>
+    <message>
+        <source>Several stages hold &apos;{}&apos;, and PyTorch trains their copies apart. Sum their gradients before each update.</source>
+        <translation>多个阶段都持有“{}”，PyTorch 会分别训练这些副本。请在每次更新前对其梯度求和。</translation>
+    </message>
+    <message>
+        <source>Several later stages read the output of &apos;{}&apos;, which PyTorch cannot train. Cut at most once before its last reader.</source>
+        <translation>后面多个阶段都读取“{}”的输出，PyTorch 无法这样训练。在其最后一个读取者之前至多切分一次。</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; reads the model&apos;s inputs, which PyTorch gives to the first stage alone. Cut after it.</source>
+        <translation>“{}”读取模型的输入，而 PyTorch 只把输入交给第一个阶段。请在它之后切分。</translation>
+    </message>
+    <message>
+        <source>A split_spec cuts a model in the order in which it runs, but {} of stage {} runs before {} of stage {}. {}</source>
+        <translation>split_spec 按执行顺序切分模型，但阶段 {1} 的 {0} 先于阶段 {3} 的 {2} 执行。{4}</translation>
+    </message>
+    <message>
+        <source>A split_spec names modules, and this model names none. Plan a zoo model or a .pt2 file with submodules.</source>
+        <translation>split_spec 以模块名指定切分，而此模型没有模块名。请规划内置模型或带子模块的 .pt2 文件。</translation>
+    </message>
+    <message>
+        <source>A split_spec cuts either before or after a module that is called once, so it cannot express {}. {}</source>
+        <translation>split_spec 只能在仅调用一次的模块之前或之后切分，因此无法表示{}。{}</translation>
+    </message>
+    <message>
+        <source>The model&apos;s output &apos;{}&apos; is not computed from its inputs, so there is nothing to train.</source>
+        <translation>模型的输出“{}”不是由输入计算得到的，因此没有可训练的内容。</translation>
+    </message>
+    <message>
+        <source>The model has more than {} nodes, which is the limit.</source>
+        <translation>模型的节点数超过了上限 {}。</translation>
+    </message>
+    <message>
+        <source>The model was exported in eval mode, and trains as exported: BatchNorm is frozen and dropout is off. Call model.train() before torch.export.export to change that.</source>
+        <translation>模型是在 eval 模式下导出的，将按导出时的状态训练：BatchNorm 冻结，dropout 关闭。如需改变，请在 torch.export.export 之前调用 model.train()。</translation>
+    </message>
+    <message>
+        <source>{} changes the parameter &apos;{}&apos; in the forward pass, which pipelined training cannot follow. Make it a buffer.</source>
+        <translation>{} 在前向传播中修改了参数“{}”，流水线训练无法支持。请将其改为 buffer。</translation>
+    </message>
+    <message>
+        <source>The images are too small for this model: nothing is left of them at &apos;{}&apos;. Use larger images or a ResNet.</source>
+        <translation>图像对此模型来说太小：到“{}”时尺寸已为零。请使用更大的图像或 ResNet。</translation>
+    </message>
+    <message>
+        <source>The zoo has no model &apos;{}&apos;. It has: {}.</source>
+        <translation>没有名为“{}”的内置模型。现有：{}。</translation>
+    </message>
+    <message>
+        <source>{} takes tokens, not images. Give @data=tokens, or a text file.</source>
+        <translation>{} 接受词元，而非图像。请设置@data=tokens，或给出文本文件。</translation>
+    </message>
+    <message>
+        <source>{} takes images, not tokens. Give other data, or use gpt or lstm.</source>
+        <translation>{} 接受图像，而非词元。请更换数据，或使用 gpt 或 lstm。</translation>
+    </message>
+    <message>
+        <source>Cannot cut after &apos;{}&apos;: the model has no module or node of that name. Check its spelling.</source>
+        <translation>无法在“{}”之后切分：模型中没有该名称的模块或节点。请检查拼写。</translation>
+    </message>
+    <message>
+        <source>{}: {}</source>
+        <translation>{}：{}</translation>
+    </message>
+    <message>
+        <source>the saved plan</source>
+        <translation>已保存的方案</translation>
+    </message>
+    <message>
+        <source>Give @replicas=1 for stage {}, which reads it, or for all stages.</source>
+        <translation>请为读取它的阶段 {} 或所有阶段设置@replicas=1。</translation>
+    </message>
+    <message>
+        <source>Move the cut with @cut-after, so that its readers from &apos;{}&apos; to &apos;{}&apos; are in one stage.</source>
+        <translation>请用@cut-after移动切分，使其从“{}”到“{}”的读取者位于同一阶段。</translation>
+    </message>
+    <message>
+        <source>the plan has a batch of {} in {} micro-batches</source>
+        <translation>方案的批次大小为 {}，分为 {} 个微批次</translation>
+    </message>
+    <message>
+        <source>The plan&apos;s stage {} has the node &apos;{}&apos;, which the model lacks. Plan again for this model.</source>
+        <translation>方案的阶段 {} 含有模型中没有的节点“{}”。请为此模型重新规划。</translation>
+    </message>
+    <message>
+        <source>The plan has the node &apos;{}&apos; twice. Keep it in one stage.</source>
+        <translation>节点“{}”在方案中出现了两次。请只保留在一个阶段中。</translation>
+    </message>
+    <message>
+        <source>The plan has no stage for the node &apos;{}&apos;. Plan again for this model.</source>
+        <translation>方案没有为节点“{}”指定阶段。请为此模型重新规划。</translation>
+    </message>
+    <message>
+        <source>{} {} gives the same cut as another boundary. Leave one out.</source>
+        <translation>{} {} 与另一个边界的切分相同。请去掉一个。</translation>
+    </message>
+    <message>
+        <source>{} {} leaves no node for the last stage. Cut earlier.</source>
+        <translation>{} {} 使最后一个阶段没有节点。请提前切分。</translation>
+    </message>
+    <message>
+        <source>{} makes {} stages, but {} is for {}. Make them agree.</source>
+        <translation>{}产生 {} 个阶段，而{}对应 {} 个。请使两者一致。</translation>
+    </message>
+    <message>
+        <source>The plan has {} stages, over the limit of {}. Give fewer.</source>
+        <translation>方案有 {} 个阶段，超过上限 {}。请减少。</translation>
+    </message>
+    <message>
+        <source>@speeds is for {} devices. The limit is {}.</source>
+        <translation>@speeds对应 {} 个设备，上限为 {}。</translation>
+    </message>
+    <message>
+        <source>@device-order is {}. Give each device once, counted from 0.</source>
+        <translation>@device-order为 {}。每个设备应恰好出现一次，从 0 开始编号。</translation>
+    </message>
+    <message>
+        <source>{} is for {} devices, but @devices is {}. Make them agree.</source>
+        <translation>{}对应 {} 个设备，而@devices为 {}。请使两者一致。</translation>
+    </message>
+    <message>
+        <source>The model was exported with a fixed batch size of {0}, which its operators depend on, but {1}. Use micro-batches of {0}, or export it with dynamic_shapes=({{0: torch.export.Dim.AUTO}},) and an example batch of 2 or more.</source>
+        <translation>模型导出时批次大小固定为 {0}，且其算子依赖该值，但{1}。请使用大小为 {0} 的微批次，或用 dynamic_shapes=({{0: torch.export.Dim.AUTO}},) 和至少含 2 个样本的示例批次重新导出。</translation>
+    </message>
+    <message>
+        <source>Every forward pass changes the buffer &apos;{}&apos;, so a second copy of it would change the result. {}</source>
+        <translation>每次前向传播都会修改 buffer“{}”，因此它的第二份副本会改变结果。{}</translation>
+    </message>
+    <message>
+        <source>Stage {} has no node. Remove it, or move a boundary.</source>
+        <translation>阶段 {} 没有节点。请将其移除，或移动边界。</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; in stage {} reads &apos;{}&apos; from the later stage {}. Move one of them.</source>
+        <translation>阶段 {1} 的“{0}”读取了后面阶段 {3} 的“{2}”。请移动其中之一。</translation>
+    </message>
+    <message>
+        <source>@device-order is for {} devices, but the plan has {}. Make them agree.</source>
+        <translation>@device-order对应 {} 个设备，而方案有 {} 个。请使两者一致。</translation>
+    </message>
+    <message>
+        <source>@micro-batches is {}, but the batch has only {} samples. Give fewer, or a larger @batch.</source>
+        <translation>@micro-batches为 {}，但批次只有 {} 个样本。请减少微批次，或增大@batch。</translation>
+    </message>
+    <message>
+        <source>{} stages with {} micro-batches are over the limit of {} passes a step. Give fewer of either.</source>
+        <translation>{} 个阶段、{} 个微批次超过了每步 {} 次传播的上限。请减少其中之一。</translation>
+    </message>
+    <message>
+        <source>@batch {} is no multiple of that</source>
+        <translation>@batch {} 不是它的倍数</translation>
+    </message>
+    <message>
+        <source>@stages is {}, but the model&apos;s {} nodes can be cut into at most {} stages. Give fewer.</source>
+        <translation>@stages为 {}，但模型的 {} 个节点最多只能切成 {} 个阶段。请减少。</translation>
+    </message>
+    <message>
+        <source>@module-cuts: {} has no boundary between modules to cut at. Give @module-cuts=off.</source>
+        <translation>@module-cuts：{} 的模块之间没有可切分的边界。请设置@module-cuts=off。</translation>
+    </message>
+    <message>
+        <source>@pin-after makes at least {} stages, but the plan has {}. Give more @stages or @devices, or fewer pins.</source>
+        <translation>@pin-after至少产生 {} 个阶段，而方案只有 {} 个。请增加@stages或@devices，或减少固定的边界。</translation>
+    </message>
+    <message>
+        <source>@module-cuts allows at most {} stages, but the plan has {}. Give fewer @stages.</source>
+        <translation>@module-cuts最多允许 {} 个阶段，而方案有 {} 个。请减少@stages。</translation>
+    </message>
+    <message>
+        <source>A buffer that each forward pass changes stays in one stage, which allows at most {} stages, but the plan has {}. Give fewer @stages.</source>
+        <translation>每次前向传播都会修改的 buffer 必须留在一个阶段内，因此最多允许 {} 个阶段，而方案有 {} 个。请减少@stages。</translation>
+    </message>
+    <message>
+        <source>samples meet in the node &apos;{}&apos;</source>
+        <translation>样本在节点“{}”中相互作用</translation>
+    </message>
+    <message>
+        <source>BatchNorm normalises over a micro-batch</source>
+        <translation>BatchNorm 在微批次内归一化</translation>
+    </message>
+    <message>
+        <source>each micro-batch changes the buffer &apos;{}&apos;</source>
+        <translation>每个微批次都会修改 buffer“{}”</translation>
+    </message>
+    <message>
+        <source>random numbers, such as dropout&apos;s masks, are drawn for each micro-batch</source>
+        <translation>dropout 掩码等随机数按微批次抽取</translation>
+    </message>
+    <message>
+        <source>one for each device</source>
+        <translation>每个设备一个</translation>
+    </message>
+    <message>
+        <source>{} for each device of a pipeline</source>
+        <translation>流水线的每个设备 {} 个</translation>
+    </message>
+    <message>
+        <source>one device takes the batch whole</source>
+        <translation>单个设备处理整个批次</translation>
+    </message>
+    <message>
+        <source>as many as keep {} samples each</source>
+        <translation>在每个保留 {} 个样本的前提下尽量多</translation>
+    </message>
+    <message>
+        <source>as many as the batch allows</source>
+        <translation>在批次允许的范围内尽量多</translation>
+    </message>
+    <message>
+        <source>enough to fit in {}</source>
+        <translation>足以放入 {}</translation>
+    </message>
+    <message>
+        <source>those of the schedule&apos;s file</source>
+        <translation>取自调度文件</translation>
+    </message>
+    <message>
+        <source>each of the {} sample(s) that the model was exported with</source>
+        <translation>每个含模型导出时的 {} 个样本</translation>
+    </message>
+    <message>
+        <source>the batch stays whole</source>
+        <translation>批次保持完整</translation>
+    </message>
+    <message>
+        <source>one for each of the @replicas</source>
+        <translation>按@replicas每个副本一个</translation>
+    </message>
+    <message>
+        <source>{} micro-batch(es): {}. The count changes the result, since {}; @micro-batches sets another.</source>
+        <translation>{} 个微批次：{}。由于{}，该数量会影响结果；可通过@micro-batches更改。</translation>
+    </message>
+    <message>
+        <source>Samples meet in the node &apos;{}&apos;, so splitting the batch changes the loss, but these options need {} micro-batches: {}. Change them, or give @micro-batches={} to let samples meet only within a micro-batch.</source>
+        <translation>样本在节点“{}”中相互作用，拆分批次会改变损失，但这些设置需要 {} 个微批次：{}。请更改设置，或设置@micro-batches={}，让样本只在微批次内相互作用。</translation>
+    </message>
+    <message>
+        <source>@recompute=on</source>
+        <translation>@recompute=on</translation>
+    </message>
+    <message>
+        <source>@schedule=1f1b</source>
+        <translation>@schedule=1f1b</translation>
+    </message>
+    <message>
+        <source>@micro-batches={}</source>
+        <translation>@micro-batches={}</translation>
+    </message>
+    <message>
+        <source>@batch {} @micro-batches {}</source>
+        <translation>@batch {}、@micro-batches {}</translation>
+    </message>
+    <message>
+        <source>perhaps other cuts</source>
+        <translation>也许换一种切分</translation>
+    </message>
+    <message>
+        <source>@memory is {}</source>
+        <translation>@memory为 {}</translation>
+    </message>
+    <message>
+        <source>A device has {}</source>
+        <translation>每个设备有 {}</translation>
+    </message>
+    <message>
+        <source>{}, but the node {} alone needs {} for its weights, gradients and optimizer state, and no cut divides a node. Use larger devices, @freeze it, or split that layer in the model.</source>
+        <translation>{}，但仅节点 {} 的权重、梯度和优化器状态就需要 {}，而节点无法再切分。请使用更大的设备、用@freeze冻结它，或在模型中拆分该层。</translation>
+    </message>
+    <message>
+        <source>{}, but the weights, gradients and optimizer state alone are {}, more than {} device(s) can hold. Use more than {} devices or larger ones, or @freeze part of the model.</source>
+        <translation>{}，但仅权重、梯度和优化器状态就有 {}，超出了 {} 个设备的容量。请使用多于 {} 个设备或更大的设备，或用@freeze冻结部分模型。</translation>
+    </message>
+    <message>
+        <source>devices of {}</source>
+        <translation>内存为 {} 的设备</translation>
+    </message>
+    <message>
+        <source>{}; or {}</source>
+        <translation>{}；或{}</translation>
+    </message>
+    <message>
+        <source>{}, but even the leanest plan found is predicted to need {} on device {}, for stage {} of {}: {} of weights, gradients and optimizer state, and the rest for {}. Its largest node is {}, with {}. What would fit: {}.{}</source>
+        <translation>{0}，但即使是找到的最省内存的方案，预计在设备 {2} 上也需要 {1}（阶段 {3}，共 {4} 个）：权重、梯度和优化器状态占 {5}，其余用于{6}。其中最大的节点是 {7}，占 {8}。可行的做法：{9}。{10}</translation>
+    </message>
+    <message>
+        <source>micro-batches of {} sample(s)</source>
+        <translation>含 {} 个样本的微批次</translation>
+    </message>
+    <message>
+        <source>activations</source>
+        <translation>激活值</translation>
+    </message>
+    <message>
+        <source> More devices may help too.</source>
+        <translation>增加设备可能也有帮助。</translation>
+    </message>
+    <message>
+        <source>{} The plan has {}</source>
+        <translation>{}方案有 {}</translation>
+    </message>
+    <message>
+        <source>, or resume its run with @resume</source>
+        <translation>，或用@resume恢复其中的运行</translation>
+    </message>
+    <message>
+        <source>@out {}: exists and is not an empty folder. Choose a new one, so that nothing is overwritten{}.</source>
+        <translation>@out {}：已存在且不是空文件夹。请选择新文件夹以免覆盖{}。</translation>
+    </message>
+    <message>
+        <source>@out {}: another trainer is using this folder. Choose a new one.</source>
+        <translation>@out {}：另一个训练进程正在使用此文件夹。请选择新文件夹。</translation>
+    </message>
+    <message>
+        <source>@out {}: cannot be created: {}. Choose another place.</source>
+        <translation>@out {}：无法创建：{}。请选择其他位置。</translation>
+    </message>
+    <message>
+        <source>@resume {}: cannot be written: {}. Check its permissions.</source>
+        <translation>@resume {}：无法写入：{}。请检查权限。</translation>
+    </message>
+    <message>
+        <source>{}: is a pointer of Git LFS, not the weights. Fetch them with `git lfs pull`.</source>
+        <translation>{}：是 Git LFS 指针，而非权重。请用 `git lfs pull` 获取。</translation>
+    </message>
+    <message>
+        <source>{}: is not a safetensors file, nor one of torch.save. Write one with safetensors.torch.save_file.</source>
+        <translation>{}：既不是 safetensors 文件，也不是 torch.save 的文件。请用 safetensors.torch.save_file 保存。</translation>
+    </message>
+    <message>
+        <source>@weights {}: holds both {} and {}. Give one of them.</source>
+        <translation>@weights {}：同时含有 {} 和 {}。请给出其中之一。</translation>
+    </message>
+    <message>
+        <source>@weights {}: holds no .safetensors, .pth, .pt or .bin file. Give the weights&apos; file or folder.</source>
+        <translation>@weights {}：其中没有 .safetensors、.pth、.pt 或 .bin 文件。请给出权重文件或其所在文件夹。</translation>
+    </message>
+    <message>
+        <source>@schedule: it would deadlock. Reorder a pass of this cycle:
+{}</source>
+        <translation>@schedule：会发生死锁。请调整这个循环中某次传播的顺序：
+{}</translation>
+    </message>
+    <message>
+        <source>@schedule: &apos;{}&apos; is neither a file nor a schedule. Use {}, or a CSV file in PyTorch&apos;s format.</source>
+        <translation>@schedule：“{}”既不是文件，也不是调度名称。请使用 {}，或 PyTorch 格式的 CSV 文件。</translation>
+    </message>
+    <message>
+        <source>@micro-batches is {}, but the schedule&apos;s file has {} for each pipeline. Leave the option out.</source>
+        <translation>@micro-batches为 {}，但调度文件中每条流水线有 {} 个。请去掉该设置。</translation>
+    </message>
+    <message>
+        <source>@schedule: stage {} runs micro-batch {} before {}, but each forward pass changes the buffer &apos;{}&apos;. Put that stage&apos;s forward passes in order.</source>
+        <translation>@schedule：阶段 {0} 先运行微批次 {1} 再运行 {2}，但每次前向传播都会修改 buffer“{3}”。请让该阶段的前向传播按顺序进行。</translation>
+    </message>
+    <message>
+        <source>@schedule: the file has {} stages, but the plan has {}. Make them agree.</source>
+        <translation>@schedule：文件有 {} 个阶段，而方案有 {} 个。请使两者一致。</translation>
+    </message>
+    <message>
+        <source>@devices is {}, but these stages and replicas need {}. Give more devices, fewer stages or replicas, or let stages share a device with @stage-streams.</source>
+        <translation>@devices为 {}，但这些阶段和副本需要 {} 个。请增加设备、减少阶段或副本，或通过@stage-streams让多个阶段共用一个设备。</translation>
+    </message>
+    <message>
+        <source>{} is &apos;{}&apos;. Use one of: {}.</source>
+        <translation>{}为“{}”。请使用以下之一：{}。</translation>
+    </message>
+    <message>
+        <source>@ignore-index applies only to @loss cross-entropy or bce. Leave one of them out.</source>
+        <translation>@ignore-index仅在@loss为交叉熵或二元交叉熵时有效。请去掉其中之一。</translation>
+    </message>
+    <message>
+        <source>@label-smoothing applies only to @loss=cross-entropy. Leave one of them out.</source>
+        <translation>@label-smoothing仅适用于@loss=cross-entropy。请去掉其中之一。</translation>
+    </message>
+    <message>
+        <source>@momentum has no effect on this optimizer. Leave it out, or give @optimizer=sgd.</source>
+        <translation>@momentum对此优化器无效。请去掉它，或设置@optimizer=sgd。</translation>
+    </message>
+    <message>
+        <source>@nesterov needs @optimizer sgd with a @momentum above 0. Give those, or leave it out.</source>
+        <translation>@nesterov要求@optimizer为 SGD 且@momentum大于 0。请这样设置，或去掉它。</translation>
+    </message>
+    <message>
+        <source>@final-lr has no effect on a constant learning rate. Leave it out, or give @lr-schedule=cosine.</source>
+        <translation>@final-lr对恒定学习率无效。请去掉它，或设置@lr-schedule=cosine。</translation>
+    </message>
+    <message>
+        <source>@lr-switch has no effect without @lr-schedule=cosine-linear. Leave it out, or give that.</source>
+        <translation>@lr-switch仅在@lr-schedule=cosine-linear时有效。请去掉它，或这样设置。</translation>
+    </message>
+    <message>
+        <source>@epochs and @steps both set the length of the run. Keep one.</source>
+        <translation>@epochs和@steps都用于设定运行长度。请只保留一个。</translation>
+    </message>
+    <message>
+        <source>Give a number above {}.</source>
+        <translation>请给出大于 {} 的数。</translation>
+    </message>
+    <message>
+        <source>Give a number of {} or more.</source>
+        <translation>请给出不小于 {} 的数。</translation>
+    </message>
+    <message>
+        <source>Give a number of {} or more and below {}.</source>
+        <translation>请给出不小于 {} 且小于 {} 的数。</translation>
+    </message>
+    <message>
+        <source>Give a number from {} to {}.</source>
+        <translation>请给出 {} 到 {} 之间的数。</translation>
+    </message>
+    <message>
+        <source>{} is &apos;{}&apos;, which is out of range. Give a whole number from {} to {}.</source>
+        <translation>{}为“{}”，超出范围。请给出 {} 到 {} 之间的整数。</translation>
+    </message>
+    <message>
+        <source>{} is {}. {}</source>
+        <translation>{}为 {}。{}</translation>
+    </message>
+    <message>
+        <source>{} is given twice, as &apos;{}&apos; and &apos;{}&apos;. Keep one.</source>
+        <translation>{}给出了两次，分别为“{}”和“{}”。请只保留一个。</translation>
+    </message>
+    <message>
+        <source>{} has {} numbers. Give one for all channels, or three.</source>
+        <translation>{}有 {} 个数。请给出一个用于所有通道的数，或三个数。</translation>
+    </message>
+    <message>
+        <source>draws random numbers</source>
+        <translation>会抽取随机数</translation>
+    </message>
+    <message>
+        <source>depends on self.training</source>
+        <translation>依赖 self.training</translation>
+    </message>
+    <message>
+        <source>train with @eval=off, and then </source>
+        <translation>先在@eval=off下训练，然后</translation>
+    </message>
+    <message>
+        <source>{}: {} is part of a custom autograd.Function, whose backward pass an export does not hold. Write it with plain operators: `x.detach() * 2 - x` reverses a gradient, and `x + (x.round() - x).detach()` passes one through. If it is only the derivative of the forward pass, give @as-exported=on.</source>
+        <translation>{}：{} 属于自定义的 autograd.Function，导出文件不包含其反向传播。请用普通算子改写：`x.detach() * 2 - x` 可反转梯度，`x + (x.round() - x).detach()` 可直通梯度。若其反向传播就是前向传播的导数，请设置@as-exported=on。</translation>
+    </message>
+    <message>
+        <source>{}: {} is under a reentrant torch.utils.checkpoint, from which on an export passes no gradients. Export it with use_reentrant=False or without checkpointing, for which Stagecraft has @recompute.</source>
+        <translation>{}：{} 位于可重入的 torch.utils.checkpoint 之内，导出后梯度无法从这里传回。请用 use_reentrant=False 或去掉 checkpoint 后导出；Stagecraft 提供了@recompute。</translation>
+    </message>
+    <message>
+        <source>{}: {} was under no_grad or enable_grad, but the file was decomposed and no longer says which. Export it without run_decompositions(), or @freeze what is not to be trained. To pass gradients through it, give @as-exported=on.</source>
+        <translation>{}：{} 原本位于 no_grad 或 enable_grad 之内，但文件已被分解，无法再区分。请不调用 run_decompositions() 重新导出，或用@freeze冻结不需训练的部分。若要让梯度通过，请设置@as-exported=on。</translation>
+    </message>
+    <message>
+        <source>{}: cannot be evaluated: {} {}, and an export does not say what model.eval() would do there. If it does the same, or the file was exported in eval mode, give @as-exported=on. Otherwise {}evaluate an export in eval mode with @weights.</source>
+        <translation>{}：无法评估：{} {}，而导出文件没有说明 model.eval() 在此处的行为。若行为相同，或文件是在 eval 模式下导出的，请设置@as-exported=on。否则请{}通过@weights评估在 eval 模式下导出的文件。</translation>
+    </message>
+    <message>
+        <source>@data {}: has no targets. Add a tensor &apos;targets&apos;, or use @loss=model.</source>
+        <translation>@data {}：没有目标。请添加张量“targets”，或使用@loss=model。</translation>
+    </message>
+    <message>
+        <source>@data {}: does not fit the model: {}</source>
+        <translation>@data {}：与模型不匹配：{}</translation>
+    </message>
+    <message>
+        <source>@output is &apos;{}&apos;, but the model&apos;s outputs are {}.</source>
+        <translation>@output为“{}”，但模型的输出是 {}。</translation>
+    </message>
+    <message>
+        <source>@loss model: no output of the model is named &apos;loss&apos; or is one number: they are {}. Export it with its labels.</source>
+        <translation>@loss为模型自带，但模型的输出中既没有名为“loss”的，也没有单个数值：它们是 {}。请带标签导出模型。</translation>
+    </message>
+    <message>
+        <source>The loss could read any of these outputs of the model: {}. Choose one with @output.</source>
+        <translation>损失可以读取模型的以下任一输出：{}。请通过@output选择一个。</translation>
+    </message>
+    <message>
+        <source>{} cannot take effect under @loss {}. Leave it out.</source>
+        <translation>{}在@loss为 {} 时无效。请去掉它。</translation>
+    </message>
+    <message>
+        <source>@ignore-index cannot take effect on targets that are probabilities. Leave it out.</source>
+        <translation>@ignore-index对概率形式的目标无效。请去掉它。</translation>
+    </message>
+    <message>
+        <source>{}: has no data for &apos;{}&apos;, and @weights lacks it or has it in another size. Export the head on the CPU.</source>
+        <translation>{}：没有“{}”的数据，而@weights中缺少它或尺寸不同。请在 CPU 上导出输出头。</translation>
+    </message>
+    <message>
+        <source>{}: has no data for &apos;{}&apos;, which no state_dict holds. Create it on the CPU before exporting, or add it to the @weights file.</source>
+        <translation>{}：没有“{}”的数据，state_dict 中也不会有它。请在导出前于 CPU 上创建它，或将其加入@weights文件。</translation>
+    </message>
+    <message>
+        <source>{}: has no data for &apos;{}&apos;: it was exported on the meta device. Give @weights FILE.</source>
+        <translation>{}：没有“{}”的数据：模型是在 meta 设备上导出的。请通过@weights给出文件。</translation>
+    </message>
+    <message>
+        <source>The model returns one number: if that is its loss, use @loss=model.</source>
+        <translation>模型返回单个数值：若那是它的损失，请使用@loss=model。</translation>
+    </message>
+    <message>
+        <source>For @loss=mse they must agree.</source>
+        <translation>使用@loss=mse时两者必须一致。</translation>
+    </message>
+    <message>
+        <source>For @loss bce they must agree.</source>
+        <translation>@loss为二元交叉熵时两者必须一致。</translation>
+    </message>
+    <message>
+        <source>For @loss bce the targets must be from 0 to 1.{}</source>
+        <translation>@loss为二元交叉熵时，目标必须在 0 到 1 之间。{}</translation>
+    </message>
+    <message>
+        <source>These targets are neither class indices nor probabilities: to predict them, use @loss=mse.{}</source>
+        <translation>这些目标既不是类别索引，也不是概率：若要预测它们，请使用@loss=mse。{}</translation>
+    </message>
+    <message>
+        <source>a target is {} {}, but the output for a sample is {} {}. {}</source>
+        <translation>一个目标为 {} {}，而一个样本的输出为 {} {}。{}</translation>
+    </message>
+    <message>
+        <source> If {0} marks what has no label, give @ignore-index={0}.</source>
+        <translation>若 {0} 表示没有标签，请设置@ignore-index={0}。</translation>
+    </message>
+    <message>
+        <source>These targets are not the probabilities of one class: use @loss=bce, or @loss=mse to predict them.</source>
+        <translation>这些目标不是单一类别的概率：请使用@loss=bce，或用@loss=mse预测它们。</translation>
+    </message>
+    <message>
+        <source>Give one class index for each row of logits.</source>
+        <translation>请为每行 logits 给出一个类别索引。</translation>
+    </message>
+    <message>
+        <source>Class indices must be whole numbers.</source>
+        <translation>类别索引必须是整数。</translation>
+    </message>
+    <message>
+        <source>it has the target {0}, but classes count from 0. To skip it, give @ignore-index={0}.</source>
+        <translation>其中有目标 {0}，但类别从 0 开始编号。若要跳过它，请设置@ignore-index={0}。</translation>
+    </message>
+    <message>
+        <source>it has {} classes, but the model has {}. Give other data, or export the model with more outputs.{}</source>
+        <translation>它有 {} 个类别，而模型有 {} 个。请更换数据，或导出输出更多的模型。{}</translation>
+    </message>
+    <message>
+        <source>@class-axis is {}, but the model&apos;s output has {} axes, of which axis 0 is the batch. Give another.</source>
+        <translation>@class-axis为 {}，但模型的输出有 {} 维，且第 0 维是批次。请更改。</translation>
+    </message>
+    <message>
+        <source>The model&apos;s output is {}, so the classes could be on axis {}. Give @class-axis.</source>
+        <translation>模型的输出为 {}，类别可能位于第 {} 维。请设置@class-axis。</translation>
+    </message>
+    <message>
+        <source>@data {}: a text teaches a model to predict each next token, but {} sees later tokens, as a masked or sequence-to-sequence model does, and would learn to copy them. Give a causal model, or a tensor file with the inputs and labels that this one needs.</source>
+        <translation>@data {}：文本用于训练模型预测下一个词元，但 {} 像掩码模型或序列到序列模型一样能看到后面的词元，只会学会照抄。请使用因果模型，或给出含有此模型所需输入和标签的张量文件。</translation>
+    </message>
+    <message>
+        <source>@data {}: its targets are the input tokens, which a causal model would learn to copy. Shift them by one position, or name them &apos;labels&apos; to have that done.</source>
+        <translation>@data {}：其目标就是输入词元，因果模型只会学会照抄。请将目标移动一个位置，或将其命名为“labels”以自动移位。</translation>
+    </message>
+    <message>
+        <source>@data {}: is read as bytes, but {} has a vocabulary of {} tokens, and so a tokenizer that the file does not hold. Tokenize the text into a tensor file, or give @byte-tokens=on to train on bytes.</source>
+        <translation>@data {}：按字节读取，但 {} 的词表有 {} 个词元，需要文件中没有的分词器。请先将文本分词并存为张量文件，或设置@byte-tokens=on按字节训练。</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; is missing</source>
+        <translation>缺少“{}”</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; is {}, but the model&apos;s is {}</source>
+        <translation>“{}”为 {}，而模型中为 {}</translation>
+    </message>
+    <message>
+        <source>, or the @image-size that they were made for</source>
+        <translation>，或其对应的@image-size</translation>
+    </message>
+    <message>
+        <source>deeper</source>
+        <translation>更深</translation>
+    </message>
+    <message>
+        <source>different</source>
+        <translation>不同</translation>
+    </message>
+    <message>
+        <source>@weights {}: its head is left out, and the model&apos;s own starts fresh: {}.</source>
+        <translation>@weights {}：未载入其输出头，模型自己的输出头将从头训练：{}。</translation>
+    </message>
+    <message>
+        <source>@weights {}: the model has no place for {} tensor(s) of it, such as &apos;{}&apos;.</source>
+        <translation>@weights {}：其中 {} 个张量在模型中没有对应位置，如“{}”。</translation>
+    </message>
+    <message>
+        <source>@weights {}: are for colour images, but the data&apos;s are grey. To read them as colour, give three means: @mean=0.485,0.456,0.406.</source>
+        <translation>@weights {}：适用于彩色图像，而数据是灰度图像。若要按彩色读取，请给出三个均值：@mean=0.485,0.456,0.406。</translation>
+    </message>
+    <message>
+        <source>@weights {}: {}. Give the weights of this model{}.</source>
+        <translation>@weights {}：{}。请给出此模型的权重{}。</translation>
+    </message>
+    <message>
+        <source>@weights {}: its tensors seem to be renamed: it has no &apos;{}&apos;, but others of that shape, such as &apos;{}&apos; ({} tensor(s) like that). Load it in Python, for Transformers with from_pretrained, and save model.state_dict().</source>
+        <translation>@weights {}：其张量似乎被改了名：没有“{}”，却有形状相同的其他张量，如“{}”（共 {} 个这样的张量）。请在 Python 中载入（Transformers 用 from_pretrained），再保存 model.state_dict()。</translation>
+    </message>
+    <message>
+        <source>@weights {}: has no tensor &apos;{}&apos;, and lacks {} in all, which are not just a head. Give the weights of this model.</source>
+        <translation>@weights {}：没有张量“{}”，共缺少 {} 个，且不只是输出头。请给出此模型的权重。</translation>
+    </message>
+    <message>
+        <source>@weights {}: the model lacks its &apos;{}&apos;, so these are the weights of a {} model. Give this model&apos;s, or remove from the file what is to be dropped.</source>
+        <translation>@weights {}：模型中没有其中的“{}”，因此这是一个{}的模型的权重。请给出此模型的权重，或从文件中删去不需要的部分。</translation>
+    </message>
+    <message>
+        <source>@weights {}: &apos;{}&apos; is {}, as if quantised, but the model&apos;s is {}. Give weights in floating point.</source>
+        <translation>@weights {}：“{}”为 {}，似乎经过量化，而模型中为 {}。请给出浮点权重。</translation>
+    </message>
+    <message>
+        <source>@weights {}: has different values for &apos;{}&apos; and &apos;{}&apos;, which the model ties. Export it without the tie.</source>
+        <translation>@weights {}：“{}”和“{}”的值不同，而模型中两者是绑定的。请取消绑定后导出。</translation>
+    </message>
+    <message>
+        <source>@weights {}: its names are read without their &apos;{}&apos;.</source>
+        <translation>@weights {}：读取名称时去掉了“{}”。</translation>
+    </message>
+    <message>
+        <source>@weights {}: is loaded into the model&apos;s &apos;{}*&apos;.</source>
+        <translation>@weights {}：已载入模型的“{}*”。</translation>
+    </message>
+    <message>
+        <source>@weights {}: fits the model with the prefix &apos;{}{}&apos; as well as with &apos;{}{}&apos;. Save the tensors under the model&apos;s names.</source>
+        <translation>@weights {}：用前缀“{}{}”或“{}{}”都能匹配模型。请按模型中的名称保存张量。</translation>
+    </message>
+    <message>
+        <source>@weights {}: has both &apos;{}&apos; and &apos;{}&apos;. Keep one of them.</source>
+        <translation>@weights {}：同时含有“{}”和“{}”。请只保留一个。</translation>
+    </message>
+    <message>
+        <source>@data {}: does not fit the model: its samples are {}, but the input &apos;{}&apos; takes {}. Give other data, or export the model for this data.</source>
+        <translation>@data {}：与模型不匹配：其样本为 {}，而输入“{}”需要 {}。请更换数据，或针对此数据导出模型。</translation>
+    </message>
+    <message>
+        <source>@data {}: does not fit the model: its samples are {}, but zoo models take float32 images as channels x height x width. Give other data, a language model, or a .pt2 model.</source>
+        <translation>@data {}：与模型不匹配：其样本为 {}，而内置模型接受“通道 x 高 x 宽”的 float32 图像。请更换数据，或使用语言模型或 .pt2 模型。</translation>
+    </message>
+    <message>
+        <source>@data {}: has {} classes, over the limit of {}. Number them from 0.</source>
+        <translation>@data {}：有 {} 个类别，超过上限 {}。请从 0 开始编号。</translation>
+    </message>
+    <message>
+        <source>@data {}: does not fit the model: its samples are {}, but a language model takes rows of int64 tokens. Give &apos;tokens&apos;, a text file, or such tensors.</source>
+        <translation>@data {}：与模型不匹配：其样本为 {}，而语言模型接受 int64 词元序列。请给出“tokens”、文本文件或这样的张量。</translation>
+    </message>
+    <message>
+        <source>@data {}: has {} kinds of token, over the limit of {}. Number them from 0.</source>
+        <translation>@data {}：有 {} 种词元，超过上限 {}。请从 0 开始编号。</translation>
+    </message>
+    <message>
+        <source>@data {}: does not fit the model, which takes {} inputs. Give a .safetensors file with a tensor for each.</source>
+        <translation>@data {}：与模型不匹配，模型需要 {} 个输入。请给出每个输入各有一个张量的 .safetensors 文件。</translation>
+    </message>
+    <message>
+        <source>Give @data too, or leave it out.</source>
+        <translation>请同时给出@data，或去掉它。</translation>
+    </message>
+    <message>
+        <source>Export it for that size, or leave it out.</source>
+        <translation>请按该尺寸导出，或去掉它。</translation>
+    </message>
+    <message>
+        <source>@image-size cannot take effect: {} does not take images. Leave it out.</source>
+        <translation>@image-size无效：{} 不接受图像。请去掉它。</translation>
+    </message>
+    <message>
+        <source>@image-size is {}, but {} was exported for images of {}x{}. {}</source>
+        <translation>@image-size为 {}，但 {} 是按 {}x{} 的图像导出的。{}</translation>
+    </message>
+    <message>
+        <source>@data {}: has one class, &apos;{}&apos;, so there is nothing to tell apart. Give the folder that has one for each class.</source>
+        <translation>@data {}：只有一个类别“{}”，无从区分。请给出每个类别各有一个子文件夹的文件夹。</translation>
+    </message>
+    <message>
+        <source>@flip cannot take effect with @no-augment. Leave one of them out, or give @flip=off.</source>
+        <translation>@flip在@no-augment时无效。请去掉其中之一，或设置@flip=off。</translation>
+    </message>
+    <message>
+        <source>Export it for that length, or leave it out.</source>
+        <translation>请按该长度导出，或去掉它。</translation>
+    </message>
+    <message>
+        <source>The model never reads its input &apos;{}&apos;.</source>
+        <translation>模型从不读取其输入“{}”。</translation>
+    </message>
+    <message>
+        <source>The loss gives no gradient to {} parameter(s) with requires_grad: {}. If that is intended, @freeze says so.</source>
+        <translation>有 {} 个设置了 requires_grad 的参数得不到损失的梯度：{}。若确属有意，可用@freeze注明。</translation>
+    </message>
+    <message>
+        <source>@sequence-length cannot take effect: {} does not take rows of tokens. Leave it out.</source>
+        <translation>@sequence-length无效：{} 不接受词元序列。请去掉它。</translation>
+    </message>
+    <message>
+        <source>@sequence-length is {}, but {} was exported for {} tokens. {}</source>
+        <translation>@sequence-length为 {}，但 {} 是按 {} 个词元导出的。{}</translation>
+    </message>
+    <message>
+        <source>{}: never reads its input &apos;{}&apos;, and may read &apos;{}&apos; in its place: torch.export merges inputs that are given one example tensor. Export it with a copy for each. If the model does ignore that input, give @as-exported=on.</source>
+        <translation>{}：从不读取其输入“{}”，可能转而读取了“{}”：torch.export 会合并使用同一示例张量的输入。请为每个输入各用一份副本导出。若模型确实忽略该输入，请设置@as-exported=on。</translation>
+    </message>
+    <message>
+        <source>The model has float64 parameters. They are kept and updated as float32.</source>
+        <translation>模型含有 float64 参数。它们将以 float32 保存和更新。</translation>
+    </message>
+    <message>
+        <source>@freeze &apos;{}&apos; matches no parameter. Give a glob over names such as &apos;{}&apos;.</source>
+        <translation>@freeze“{}”不匹配任何参数。请给出针对“{}”这类名称的通配模式。</translation>
+    </message>
+    <message>
+        <source>{}: the parameter &apos;{}&apos; is complex. Store it as real numbers.</source>
+        <translation>{}：参数“{}”是复数。请以实数存储。</translation>
+    </message>
+    <message>
+        <source>{}: has nothing to train: the loss reaches no parameter that is not frozen. Check @freeze and requires_grad.</source>
+        <translation>{}：没有可训练的内容：损失未触及任何未冻结的参数。请检查@freeze和 requires_grad。</translation>
+    </message>
+    <message>
+        <source>The input &apos;{}&apos; is {}, for which Stagecraft makes up no samples. Give @data.</source>
+        <translation>输入“{}”为 {}，Stagecraft 无法为其生成样本。请给出@data。</translation>
+    </message>
+    <message>
+        <source>Give the run&apos;s own as MODEL, or start a new run with @weights {}.</source>
+        <translation>请使用该运行原来的模型，或以@weights {} 开始新的运行。</translation>
+    </message>
+    <message>
+        <source>Restore it, or evaluate the run&apos;s weights in this model: {}</source>
+        <translation>请恢复它，或在此模型中评估该运行的权重：{}</translation>
+    </message>
+    <message>
+        <source>its samples are not those of {}</source>
+        <translation>其样本与 {} 的不同</translation>
+    </message>
+    <message>
+        <source>it has {} training samples, but the run&apos;s had {}</source>
+        <translation>它有 {} 个训练样本，而该运行的数据有 {} 个</translation>
+    </message>
+    <message>
+        <source>To evaluate it as it is now, give @data {}.</source>
+        <translation>若要按现状评估，请给出@data {}。</translation>
+    </message>
+    <message>
+        <source>Give the run&apos;s own as @data, or resume on this with @accept-changed-data.</source>
+        <translation>请将该运行原来的数据作为@data，或用@accept-changed-data在此数据上恢复。</translation>
+    </message>
+    <message>
+        <source>Give the run&apos;s own as @data, or start a new run with @weights {}.</source>
+        <translation>请将该运行原来的数据作为@data，或以@weights {} 开始新的运行。</translation>
+    </message>
+    <message>
+        <source>{}: the model has changed: its operators, constants or shapes are not those that {} was trained with. {}</source>
+        <translation>{}：模型已改变：其算子、常量或形状与训练 {} 时不同。{}</translation>
+    </message>
+    <message>
+        <source>@test-share: {} split {} in another way, so it has trained on some of these test samples. Leave it out.</source>
+        <translation>@test-share：{} 曾以另一种方式划分 {}，因此已在部分测试样本上训练过。请去掉它。</translation>
+    </message>
+    <message>
+        <source>{}: the data has changed: {}. {}</source>
+        <translation>{}：数据已改变：{}。{}</translation>
+    </message>
+    <message>
+        <source>{} is {}, but the run&apos;s is {}</source>
+        <translation>{}为 {}，而该运行的为 {}</translation>
+    </message>
+    <message>
+        <source>the data has {} training samples, but the run&apos;s had {}</source>
+        <translation>数据有 {} 个训练样本，而该运行的数据有 {} 个</translation>
+    </message>
+    <message>
+        <source>the model&apos;s &apos;{}&apos; has another size than in the run</source>
+        <translation>模型中“{}”的尺寸与该运行中的不同</translation>
+    </message>
+    <message>
+        <source>the model lacks the run&apos;s &apos;{}&apos;, so it is another model</source>
+        <translation>模型中没有该运行的“{}”，因此是另一个模型</translation>
+    </message>
+    <message>
+        <source>@resume {}</source>
+        <translation>@resume {}</translation>
+    </message>
+    <message>
+        <source>@resume {}: {}. Keep it as it was, or start a new run with @weights {}.</source>
+        <translation>@resume {}：{}。请保持原样，或以@weights {} 开始新的运行。</translation>
+    </message>
+    <message>
+        <source>@weights: a resumed run takes its weights from its checkpoint. Leave the option out.</source>
+        <translation>@weights：恢复的运行从其检查点载入权重。请去掉该设置。</translation>
+    </message>
+    <message>
+        <source>@data: the processes cannot read the same images. Give each the same copy of the data.
+  Process 0 skips{}
+  Process {} skips{}</source>
+        <translation>@data：各进程能读取的图像不一致。请为每个进程提供相同的数据副本。
+  进程 0 跳过{}
+  进程 {} 跳过{}</translation>
+    </message>
+    <message>
+        <source>the data has {} samples</source>
+        <translation>数据有 {} 个样本</translation>
+    </message>
+    <message>
+        <source>@data: has one training sample, and the model&apos;s BatchNorm needs two. Give more.</source>
+        <translation>@data：只有一个训练样本，而模型的 BatchNorm 需要两个。请给出更多样本。</translation>
+    </message>
+    <message>
+        <source>@resume {}: the run has done {} steps, more than the {} asked for. @steps and @epochs give the total.</source>
+        <translation>@resume {}：该运行已完成 {} 步，多于要求的 {} 步。@steps和@epochs指的是总数。</translation>
+    </message>
+    <message>
+        <source>{}: a micro-batch of {} sample(s) needs at least {} for its inputs and largest node, but a device has {}. Give more @micro-batches or a smaller @batch.</source>
+        <translation>{}：含 {} 个样本的微批次，其输入和最大的节点至少需要 {}，而每个设备只有 {}。请增大@micro-batches或减小@batch。</translation>
+    </message>
+    <message>
+        <source>@machine {} is for planning. This runs on the devices here.</source>
+        <translation>@machine {} 仅用于规划。实际在本机的设备上运行。</translation>
+    </message>
+    <message>
+        <source>This uses the CPU, since some process sees no GPU.</source>
+        <translation>有进程看不到 GPU，因此使用 CPU。</translation>
+    </message>
+    <message>
+        <source>This uses the CPU, since there are fewer GPUs ({}) than devices ({}).</source>
+        <translation>GPU 数（{}）少于设备数（{}），因此使用 CPU。</translation>
+    </message>
+    <message>
+        <source>@precision tf32 is for GPUs. The CPU computes in float32.</source>
+        <translation>@precision tf32 仅用于 GPU。CPU 以 float32 计算。</translation>
+    </message>
+    <message>
+        <source>@cuda-graphs is for GPUs, and has no effect on the CPU.</source>
+        <translation>@cuda-graphs仅用于 GPU，在 CPU 上无效。</translation>
+    </message>
+</context>
+<context>
     <name>Quantities</name>
     <message>
         <source>devices in the pipeline</source>
@@ -784,6 +1938,577 @@
     <message>
         <source>%1 of %2</source>
         <translation>%1 / %2</translation>
+    </message>
+</context>
+<context>
+    <name>Settings</name>
+    <message>
+        <source>Devices</source>
+        <translation>设备</translation>
+    </message>
+    <message>
+        <source>Stages</source>
+        <translation>阶段</translation>
+    </message>
+    <message>
+        <source>Replicas</source>
+        <translation>副本</translation>
+    </message>
+    <message>
+        <source>Batch</source>
+        <translation>批次大小</translation>
+    </message>
+    <message>
+        <source>Micro-batches</source>
+        <translation>微批次数</translation>
+    </message>
+    <message>
+        <source>Schedule</source>
+        <translation>调度</translation>
+    </message>
+    <message>
+        <source>Machine</source>
+        <translation>机器</translation>
+    </message>
+    <message>
+        <source>Memory</source>
+        <translation>内存</translation>
+    </message>
+    <message>
+        <source>Bandwidth</source>
+        <translation>带宽</translation>
+    </message>
+    <message>
+        <source>Speeds</source>
+        <translation>相对速度</translation>
+    </message>
+    <message>
+        <source>Stage streams</source>
+        <translation>阶段流</translation>
+    </message>
+    <message>
+        <source>Sync streams</source>
+        <translation>同步流</translation>
+    </message>
+    <message>
+        <source>Precision</source>
+        <translation>精度</translation>
+    </message>
+    <message>
+        <source>Back end</source>
+        <translation>后端</translation>
+    </message>
+    <message>
+        <source>Objective</source>
+        <translation>优化目标</translation>
+    </message>
+    <message>
+        <source>Overlap all-reduce</source>
+        <translation>全归约与计算重叠</translation>
+    </message>
+    <message>
+        <source>Cut between modules only</source>
+        <translation>只在模块之间切分</translation>
+    </message>
+    <message>
+        <source>Cuts</source>
+        <translation>切分</translation>
+    </message>
+    <message>
+        <source>Pins</source>
+        <translation>固定的边界</translation>
+    </message>
+    <message>
+        <source>Layer streams</source>
+        <translation>层内流</translation>
+    </message>
+    <message>
+        <source>Recompute</source>
+        <translation>重计算</translation>
+    </message>
+    <message>
+        <source>Device order</source>
+        <translation>设备顺序</translation>
+    </message>
+    <message>
+        <source>Data</source>
+        <translation>数据</translation>
+    </message>
+    <message>
+        <source>Image size</source>
+        <translation>图像尺寸</translation>
+    </message>
+    <message>
+        <source>Mean</source>
+        <translation>均值</translation>
+    </message>
+    <message>
+        <source>Standard deviation</source>
+        <translation>标准差</translation>
+    </message>
+    <message>
+        <source>Sequence length</source>
+        <translation>序列长度</translation>
+    </message>
+    <message>
+        <source>Test share</source>
+        <translation>测试集比例</translation>
+    </message>
+    <message>
+        <source>Mirror images</source>
+        <translation>水平翻转</translation>
+    </message>
+    <message>
+        <source>Augment</source>
+        <translation>数据增强</translation>
+    </message>
+    <message>
+        <source>Shuffle</source>
+        <translation>打乱顺序</translation>
+    </message>
+    <message>
+        <source>Evaluate</source>
+        <translation>评估</translation>
+    </message>
+    <message>
+        <source>Bytes as tokens</source>
+        <translation>以字节为词元</translation>
+    </message>
+    <message>
+        <source>Loss</source>
+        <translation>损失</translation>
+    </message>
+    <message>
+        <source>Output</source>
+        <translation>输出</translation>
+    </message>
+    <message>
+        <source>Class axis</source>
+        <translation>类别维度</translation>
+    </message>
+    <message>
+        <source>Ignore index</source>
+        <translation>忽略的标签</translation>
+    </message>
+    <message>
+        <source>Label smoothing</source>
+        <translation>标签平滑</translation>
+    </message>
+    <message>
+        <source>Optimizer</source>
+        <translation>优化器</translation>
+    </message>
+    <message>
+        <source>Learning rate</source>
+        <translation>学习率</translation>
+    </message>
+    <message>
+        <source>Momentum</source>
+        <translation>动量</translation>
+    </message>
+    <message>
+        <source>Nesterov momentum</source>
+        <translation>Nesterov 动量</translation>
+    </message>
+    <message>
+        <source>Weight decay</source>
+        <translation>权重衰减</translation>
+    </message>
+    <message>
+        <source>Clip norm</source>
+        <translation>梯度裁剪</translation>
+    </message>
+    <message>
+        <source>Warm-up steps</source>
+        <translation>预热步数</translation>
+    </message>
+    <message>
+        <source>LR schedule</source>
+        <translation>学习率调度</translation>
+    </message>
+    <message>
+        <source>Final LR</source>
+        <translation>最终学习率</translation>
+    </message>
+    <message>
+        <source>Linear after</source>
+        <translation>转为线性的位置</translation>
+    </message>
+    <message>
+        <source>Steps</source>
+        <translation>步数</translation>
+    </message>
+    <message>
+        <source>Epochs</source>
+        <translation>轮数</translation>
+    </message>
+    <message>
+        <source>Seed</source>
+        <translation>随机种子</translation>
+    </message>
+    <message>
+        <source>Weights</source>
+        <translation>权重</translation>
+    </message>
+    <message>
+        <source>Freeze</source>
+        <translation>冻结</translation>
+    </message>
+    <message>
+        <source>Checkpoint every</source>
+        <translation>检查点间隔</translation>
+    </message>
+    <message>
+        <source>As exported</source>
+        <translation>按导出的图训练</translation>
+    </message>
+    <message>
+        <source>Tuned kernels</source>
+        <translation>调优内核</translation>
+    </message>
+    <message>
+        <source>CUDA graphs</source>
+        <translation>CUDA 图</translation>
+    </message>
+    <message>
+        <source>GPUs, or groups of CPU cores, over all processes</source>
+        <translation>所有进程的 GPU 数，或 CPU 核心组数</translation>
+    </message>
+    <message>
+        <source>Pipeline stages. If there are too few devices, stages share them</source>
+        <translation>流水线的阶段数。设备不足时，多个阶段共用设备</translation>
+    </message>
+    <message>
+        <source>Data-parallel copies of every stage, or of each</source>
+        <translation>所有阶段或各阶段的数据并行副本数</translation>
+    </message>
+    <message>
+        <source>The batch size: samples in a step, over all replicas</source>
+        <translation>批次大小：所有副本在一步中处理的样本总数</translation>
+    </message>
+    <message>
+        <source>Parts of the batch. Where the count changes the result, as under BatchNorm or dropout, its default follows from the batch and the layout alone</source>
+        <translation>批次分成的份数。若它会影响结果（如使用 BatchNorm 或 dropout 时），默认值只取决于批次和布局</translation>
+    </message>
+    <message>
+        <source>The order of the passes: gpipe, 1f1b, interleaved, zb-h1, zb-v, or a CSV file in PyTorch&apos;s format</source>
+        <translation>各次传播的顺序：gpipe、1f1b、interleaved、zb-h1、zb-v，或 PyTorch 格式的 CSV 文件</translation>
+    </message>
+    <message>
+        <source>Other hardware to plan for: a machine file, or a preset, whose times are estimates</source>
+        <translation>为其他硬件规划：机器文件，或时间为估算值的预设</translation>
+    </message>
+    <message>
+        <source>The memory limit of each device, such as 16GiB</source>
+        <translation>每个设备的内存上限，如 16GiB</translation>
+    </message>
+    <message>
+        <source>The bandwidth of each link, such as 10GB/s, or 25Gb/s in bits</source>
+        <translation>每条链路的带宽，如 10GB/s，或以比特计的 25Gb/s</translation>
+    </message>
+    <message>
+        <source>The speed of each device, as a multiple of the one that was profiled</source>
+        <translation>各设备的速度，以剖析所用设备的倍数表示</translation>
+    </message>
+    <message>
+        <source>Neighbouring stages that share a device, each on its own stream</source>
+        <translation>共用一个设备的相邻阶段数，每个阶段各用一条流</translation>
+    </message>
+    <message>
+        <source>Streams that all-reduce gradients</source>
+        <translation>用于梯度全归约的流数</translation>
+    </message>
+    <message>
+        <source>bf16 is mixed precision over float32 weights; tf32 is for GPUs</source>
+        <translation>bf16 是基于 float32 权重的混合精度；tf32 用于 GPU</translation>
+    </message>
+    <message>
+        <source>Where to run; auto takes the GPUs if there are enough</source>
+        <translation>在哪里运行；“自动”在 GPU 足够时使用 GPU</translation>
+    </message>
+    <message>
+        <source>What the planner minimises: the step time, or the load of the slowest stage</source>
+        <translation>规划器最小化的目标：每步时间，或最慢阶段的负载</translation>
+    </message>
+    <message>
+        <source>All-reduce gradients in buckets during the last backward pass</source>
+        <translation>在最后一次反向传播期间按桶全归约梯度</translation>
+    </message>
+    <message>
+        <source>Cut only where a module begins or ends, as PyTorch&apos;s split_spec needs</source>
+        <translation>只在模块开始或结束处切分，以满足 PyTorch 的 split_spec</translation>
+    </message>
+    <message>
+        <source>Cut after these modules or nodes; give it once for each boundary</source>
+        <translation>在这些模块或节点之后切分；每个边界指定一次</translation>
+    </message>
+    <message>
+        <source>Fix one boundary after these nodes or modules, and let the planner place the others</source>
+        <translation>将一个边界固定在这些节点或模块之后，其余由规划器安排</translation>
+    </message>
+    <message>
+        <source>Streams for the parts of a layer and for branches, in every stage or in each</source>
+        <translation>所有阶段或各阶段中，用于层内各部分和各分支的流数</translation>
+    </message>
+    <message>
+        <source>Activation checkpointing: keep only each stage&apos;s inputs, and run it again for the backward pass</source>
+        <translation>激活检查点：只保留各阶段的输入，反向传播时重新计算</translation>
+    </message>
+    <message>
+        <source>The devices in the order in which stages take them, counted from 0</source>
+        <translation>各阶段取用设备的顺序，从 0 开始编号</translation>
+    </message>
+    <message>
+        <source>The data set: shapes, tokens, cifar10, cifar100, or a folder, archive, .safetensors, .npz or text file</source>
+        <translation>数据集：shapes、tokens、cifar10、cifar100，或文件夹、压缩包、.safetensors、.npz、文本文件</translation>
+    </message>
+    <message>
+        <source>The side of the square that images are resized to, in pixels</source>
+        <translation>图像缩放后的正方形边长，单位为像素</translation>
+    </message>
+    <message>
+        <source>The mean for normalisation: one number or three, for pixels from 0 to 1</source>
+        <translation>归一化的均值：一个或三个数，像素取值为 0 到 1</translation>
+    </message>
+    <message>
+        <source>The standard deviation for normalisation: one number or three</source>
+        <translation>归一化的标准差：一个或三个数</translation>
+    </message>
+    <message>
+        <source>Tokens in a sample of text</source>
+        <translation>每个文本样本的词元数</translation>
+    </message>
+    <message>
+        <source>The fraction to hold out for evaluation, of data that comes without a split</source>
+        <translation>数据没有划分时，留作评估的比例</translation>
+    </message>
+    <message>
+        <source>Flip half of the training images horizontally, which spoils digits and letters</source>
+        <translation>将一半训练图像水平翻转；不适用于数字和字母</translation>
+    </message>
+    <message>
+        <source>Crop training images at random, and mirror them if that is on</source>
+        <translation>随机裁剪训练图像，并在启用镜像时将其翻转</translation>
+    </message>
+    <message>
+        <source>Take the samples in a new order in each epoch</source>
+        <translation>每轮以新的顺序读取样本</translation>
+    </message>
+    <message>
+        <source>Evaluate on the test data after each epoch and at the end</source>
+        <translation>每轮之后及结束时在测试数据上评估</translation>
+    </message>
+    <message>
+        <source>Take a text&apos;s bytes as the tokens, whatever the model&apos;s vocabulary</source>
+        <translation>无论模型的词表多大，都把文本的字节当作词元</translation>
+    </message>
+    <message>
+        <source>The loss function; auto follows from the model and the targets</source>
+        <translation>损失函数；“自动”根据模型和目标选择</translation>
+    </message>
+    <message>
+        <source>The model&apos;s output that the loss reads: its name, or its index from 0</source>
+        <translation>损失所读取的模型输出：名称，或从 0 起的序号</translation>
+    </message>
+    <message>
+        <source>The axis of that output that holds the classes</source>
+        <translation>该输出中表示类别的维度</translation>
+    </message>
+    <message>
+        <source>The target that the loss skips</source>
+        <translation>损失跳过的目标值</translation>
+    </message>
+    <message>
+        <source>The cross-entropy&apos;s label smoothing, in training only</source>
+        <translation>交叉熵的标签平滑，仅用于训练</translation>
+    </message>
+    <message>
+        <source>The optimizer, as PyTorch&apos;s of that name</source>
+        <translation>优化器，与 PyTorch 的同名优化器一致</translation>
+    </message>
+    <message>
+        <source>The learning rate, at its highest</source>
+        <translation>学习率的峰值</translation>
+    </message>
+    <message>
+        <source>SGD&apos;s momentum</source>
+        <translation>SGD 的动量</translation>
+    </message>
+    <message>
+        <source>Use Nesterov&apos;s form of SGD&apos;s momentum</source>
+        <translation>使用 Nesterov 形式的 SGD 动量</translation>
+    </message>
+    <message>
+        <source>The weight decay</source>
+        <translation>权重衰减</translation>
+    </message>
+    <message>
+        <source>Gradient clipping: the largest norm of the whole gradient</source>
+        <translation>梯度裁剪：整体梯度范数的上限</translation>
+    </message>
+    <message>
+        <source>Steps over which the learning rate first rises</source>
+        <translation>学习率起初上升所用的步数</translation>
+    </message>
+    <message>
+        <source>How the learning rate decays over the run</source>
+        <translation>学习率在运行过程中如何衰减</translation>
+    </message>
+    <message>
+        <source>The learning rate at the end of its decay</source>
+        <translation>衰减结束时的学习率</translation>
+    </message>
+    <message>
+        <source>The fraction of the run after which cosine-linear is linear</source>
+        <translation>“先余弦，后线性”在运行到这一比例后转为线性</translation>
+    </message>
+    <message>
+        <source>Steps to train, in place of a number of epochs</source>
+        <translation>训练的步数，用于代替轮数</translation>
+    </message>
+    <message>
+        <source>Passes over the training data</source>
+        <translation>遍历训练数据的次数</translation>
+    </message>
+    <message>
+        <source>The seed of the zoo&apos;s weights, shuffling, augmentation and dropout</source>
+        <translation>内置模型的权重、打乱、数据增强和 dropout 所用的随机种子</translation>
+    </message>
+    <message>
+        <source>Weights to start from: a .safetensors or .pth file, a folder, or an index of shards</source>
+        <translation>初始权重：.safetensors 或 .pth 文件、文件夹，或分片的索引</translation>
+    </message>
+    <message>
+        <source>Leave the parameters that match untrained, such as layer1.*; may be repeated</source>
+        <translation>不训练匹配的参数，如 layer1.*；可指定多个</translation>
+    </message>
+    <message>
+        <source>Steps between checkpoints</source>
+        <translation>两次检查点之间的步数</translation>
+    </message>
+    <message>
+        <source>Take the exported graph as it is, where it may differ from the model&apos;s code</source>
+        <translation>即使导出的图可能与模型代码不同，也按原样使用</translation>
+    </message>
+    <message>
+        <source>Use Stagecraft&apos;s tuned and fused kernels where they are faster than LibTorch&apos;s</source>
+        <translation>在快于 LibTorch 时，使用 Stagecraft 调优和融合的内核</translation>
+    </message>
+    <message>
+        <source>On GPUs, capture each pass once and replay it as a CUDA graph</source>
+        <translation>在 GPU 上将每次传播捕获一次，之后作为 CUDA 图重放</translation>
+    </message>
+    <message>
+        <source>every GPU, or two CPU devices</source>
+        <translation>所有 GPU，或两个 CPU 设备</translation>
+    </message>
+    <message>
+        <source>the planner&apos;s choice</source>
+        <translation>由规划器选择</translation>
+    </message>
+    <message>
+        <source>128</source>
+        <translation>128</translation>
+    </message>
+    <message>
+        <source>this one</source>
+        <translation>本机</translation>
+    </message>
+    <message>
+        <source>a GPU&apos;s memory; no limit on the CPU</source>
+        <translation>GPU 的显存；CPU 上不限</translation>
+    </message>
+    <message>
+        <source>as measured</source>
+        <translation>实测值</translation>
+    </message>
+    <message>
+        <source>equal</source>
+        <translation>相同</translation>
+    </message>
+    <message>
+        <source>fp32</source>
+        <translation>fp32</translation>
+    </message>
+    <message>
+        <source>auto</source>
+        <translation>自动</translation>
+    </message>
+    <message>
+        <source>on</source>
+        <translation>开</translation>
+    </message>
+    <message>
+        <source>as far as memory demands</source>
+        <translation>视内存需要而定</translation>
+    </message>
+    <message>
+        <source>from the data</source>
+        <translation>由数据决定</translation>
+    </message>
+    <message>
+        <source>ImageNet&apos;s</source>
+        <translation>同 ImageNet</translation>
+    </message>
+    <message>
+        <source>from the model</source>
+        <translation>由模型决定</translation>
+    </message>
+    <message>
+        <source>for CIFAR only</source>
+        <translation>仅用于 CIFAR</translation>
+    </message>
+    <message>
+        <source>automatic</source>
+        <translation>自动</translation>
+    </message>
+    <message>
+        <source>0.01 for SGD, 0.001 for AdamW</source>
+        <translation>SGD 为 0.01，AdamW 为 0.001</translation>
+    </message>
+    <message>
+        <source>0 for SGD, 0.01 for AdamW</source>
+        <translation>SGD 为 0，AdamW 为 0.01</translation>
+    </message>
+    <message>
+        <source>off</source>
+        <translation>关闭</translation>
+    </message>
+    <message>
+        <source>from the epochs</source>
+        <translation>由轮数决定</translation>
+    </message>
+    <message>
+        <source>the model&apos;s own</source>
+        <translation>模型自带</translation>
+    </message>
+    <message>
+        <source>nothing</source>
+        <translation>无</translation>
+    </message>
+    <message>
+        <source>5 minutes</source>
+        <translation>5 分钟</translation>
+    </message>
+    <message>
+        <source>Automatic|CPU|CUDA</source>
+        <translation>自动|CPU|CUDA</translation>
+    </message>
+    <message>
+        <source>Step time|Bottleneck</source>
+        <translation>每步时间|瓶颈</translation>
+    </message>
+    <message>
+        <source>Automatic|Cross-entropy|Binary cross-entropy|Mean squared error|The model&apos;s own</source>
+        <translation>自动|交叉熵|二元交叉熵|均方误差|模型自带</translation>
+    </message>
+    <message>
+        <source>SGD|AdamW</source>
+        <translation>SGD|AdamW</translation>
+    </message>
+    <message>
+        <source>Constant|Cosine|Linear|Cosine, then linear</source>
+        <translation>恒定|余弦|线性|先余弦，后线性</translation>
     </message>
 </context>
 <context>
@@ -1069,21 +2794,6 @@
     <message>
         <source>Dismiss</source>
         <translation>关闭</translation>
-    </message>
-</context>
-<context>
-    <name>stagecraft::gui::Command</name>
-    <message>
-        <source>%1 cannot be started: %2. It must lie beside the workbench.</source>
-        <translation>无法启动 %1：%2。它必须与工作台位于同一文件夹。</translation>
-    </message>
-    <message>
-        <source>stagecraft was ended by signal %1. %2</source>
-        <translation>stagecraft 被信号 %1 终止。%2</translation>
-    </message>
-    <message>
-        <source>stagecraft exited with status %1. %2</source>
-        <translation>stagecraft 以状态码 %1 退出。%2</translation>
     </message>
 </context>
 <context>
@@ -1522,12 +3232,8 @@
         <translation>计算图</translation>
     </message>
     <message>
-        <source>Graphviz (%1) cannot be started: %2.</source>
-        <translation>无法启动 Graphviz（%1）：%2。</translation>
-    </message>
-    <message>
-        <source>Graphviz could not lay out the graph. %1</source>
-        <translation>Graphviz 无法完成计算图布局。%1</translation>
+        <source>Graphviz could not lay out the graph.</source>
+        <translation>Graphviz 无法完成图的布局。</translation>
     </message>
     <message>
         <source>Laying out the graph…</source>
@@ -2102,56 +3808,12 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>不限</translation>
     </message>
     <message>
-        <source>Devices</source>
-        <translation>设备</translation>
-    </message>
-    <message>
-        <source>GPUs, or sets of CPU cores.</source>
-        <translation>GPU，或成组的 CPU 核心。</translation>
-    </message>
-    <message>
-        <source>Stages</source>
-        <translation>阶段</translation>
-    </message>
-    <message>
-        <source>The planner places the boundaries that are not pinned. If there are too few devices, stages share them.</source>
-        <translation>规划器会放置未固定的边界。设备不足时，多个阶段共用设备。</translation>
-    </message>
-    <message>
-        <source>Replicas</source>
-        <translation>副本</translation>
-    </message>
-    <message>
-        <source>Copies of every stage. The stage table sets them one by one.</source>
-        <translation>每个阶段的副本数。可在阶段表中逐个设置。</translation>
-    </message>
-    <message>
         <source>Per stage</source>
         <translation>按阶段</translation>
     </message>
     <message>
-        <source>Batch</source>
-        <translation>批次大小</translation>
-    </message>
-    <message>
-        <source>Samples in a step, over all replicas.</source>
-        <translation>每步的样本数（所有副本合计）。</translation>
-    </message>
-    <message>
-        <source>Micro-batches</source>
-        <translation>微批次数</translation>
-    </message>
-    <message>
         <source>Auto (%1)</source>
         <translation>自动（%1）</translation>
-    </message>
-    <message>
-        <source>Schedule</source>
-        <translation>调度</translation>
-    </message>
-    <message>
-        <source>The order of each lane&apos;s passes.</source>
-        <translation>各通道执行计算的顺序。</translation>
     </message>
     <message>
         <source>CSV file…</source>
@@ -2164,14 +3826,6 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>Schedules (*.csv);;All files (*)</source>
         <translation>调度表 (*.csv);;所有文件 (*)</translation>
-    </message>
-    <message>
-        <source>Machine</source>
-        <translation>机器</translation>
-    </message>
-    <message>
-        <source>The hardware to plan for. A preset&apos;s times are estimates from its data sheet.</source>
-        <translation>规划所针对的硬件。预设机器的时间是根据规格表估算的。</translation>
     </message>
     <message>
         <source>As profiled</source>
@@ -2190,112 +3844,12 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>机器文件 (*.json)</translation>
     </message>
     <message>
-        <source>Memory</source>
-        <translation>内存</translation>
-    </message>
-    <message>
-        <source>The limit on each device, such as 16 GiB.</source>
-        <translation>每个设备的上限，例如 16 GiB。</translation>
-    </message>
-    <message>
-        <source>Bandwidth</source>
-        <translation>带宽</translation>
-    </message>
-    <message>
-        <source>The parts of a batch. At 0, the planner chooses; where the count changes the result, as under BatchNorm or dropout, it follows from the batch and the layout alone.</source>
-        <translation>一个批次分成的份数。为 0 时由规划器选择；若份数会改变结果（如有 BatchNorm 或 dropout），则只由批次大小和布局决定。</translation>
-    </message>
-    <message>
-        <source>Of each link, such as 10 GB/s, or 25 Gb/s in bits.</source>
-        <translation>每条链路的带宽，如 10 GB/s，或以比特计的 25 Gb/s。</translation>
-    </message>
-    <message>
-        <source>Speeds</source>
-        <translation>相对速度</translation>
-    </message>
-    <message>
-        <source>One for each device, as multiples of the profile&apos;s: 1, 0.5</source>
-        <translation>每个设备一个值，以剖析时速度的倍数表示：1, 0.5</translation>
-    </message>
-    <message>
-        <source>Speeds: “%1” is not a number. Give one for each device, such as 1, 0.5.</source>
-        <translation>相对速度：“%1”不是数字。请为每个设备给出一个值，例如 1, 0.5。</translation>
-    </message>
-    <message>
         <source>Equal</source>
         <translation>相同</translation>
     </message>
     <message>
         <source>The machine&apos;s</source>
         <translation>由机器决定</translation>
-    </message>
-    <message>
-        <source>Stage streams</source>
-        <translation>阶段流</translation>
-    </message>
-    <message>
-        <source>Neighbouring stages that share a device, each on its own stream.</source>
-        <translation>共用一个设备的相邻阶段数，每个阶段使用自己的流。</translation>
-    </message>
-    <message>
-        <source>Sync streams</source>
-        <translation>同步流</translation>
-    </message>
-    <message>
-        <source>Streams that reduce gradients.</source>
-        <translation>用于归约梯度的流。</translation>
-    </message>
-    <message>
-        <source>Precision</source>
-        <translation>精度</translation>
-    </message>
-    <message>
-        <source>Of the passes. Weights stay in float32, and tf32 needs a GPU.</source>
-        <translation>前向和反向传播所用的精度。权重保持 float32；tf32 需要 GPU。</translation>
-    </message>
-    <message>
-        <source>Back end</source>
-        <translation>后端</translation>
-    </message>
-    <message>
-        <source>Automatic takes the GPUs if there are enough.</source>
-        <translation>选择“自动”时，若 GPU 数量足够则使用 GPU。</translation>
-    </message>
-    <message>
-        <source>Automatic</source>
-        <translation>自动</translation>
-    </message>
-    <message>
-        <source>Objective</source>
-        <translation>优化目标</translation>
-    </message>
-    <message>
-        <source>What the planner makes as small as it can.</source>
-        <translation>规划器要尽量减小的量。</translation>
-    </message>
-    <message>
-        <source>Step time</source>
-        <translation>每步耗时</translation>
-    </message>
-    <message>
-        <source>Bottleneck</source>
-        <translation>瓶颈</translation>
-    </message>
-    <message>
-        <source>Overlap reductions</source>
-        <translation>归约与计算重叠</translation>
-    </message>
-    <message>
-        <source>Starts reducing gradients during the last backward pass.</source>
-        <translation>在最后一次反向传播期间就开始归约梯度。</translation>
-    </message>
-    <message>
-        <source>Cut between modules only</source>
-        <translation>只在模块之间切分</translation>
-    </message>
-    <message>
-        <source>The planner cuts only where a module begins or ends.</source>
-        <translation>规划器只在模块的开头或结尾处切分。</translation>
     </message>
 </context>
 <context>
@@ -2393,8 +3947,16 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
 <context>
     <name>stagecraft::gui::RecipeForm</name>
     <message>
-        <source>%1 cannot be “%2”. Write a count like 1000, and other numbers like 0.05 or 5e-4.</source>
-        <translation>%1不能是“%2”。整数请写成 1000 的形式，其他数值请写成 0.05 或 5e-4 的形式。</translation>
+        <source>Yes</source>
+        <translation>是</translation>
+    </message>
+    <message>
+        <source>No</source>
+        <translation>否</translation>
+    </message>
+    <message>
+        <source>Choose a file for “%1”</source>
+        <translation>为“%1”选择文件</translation>
     </message>
 </context>
 <context>
@@ -2416,324 +3978,16 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>尚未生效</translation>
     </message>
     <message>
-        <source>from the data</source>
-        <translation>由数据决定</translation>
-    </message>
-    <message>
-        <source>Image size</source>
-        <translation>图像尺寸</translation>
-    </message>
-    <message>
-        <source>The side of the square that images are brought to</source>
-        <translation>图像被调整成的正方形的边长</translation>
-    </message>
-    <message>
-        <source>Mean</source>
-        <translation>均值</translation>
-    </message>
-    <message>
-        <source>Subtracted from each channel of pixels from 0 to 1</source>
-        <translation>像素缩放到 0 至 1 后，各通道减去的值</translation>
-    </message>
-    <message>
-        <source>Deviation</source>
-        <translation>标准差</translation>
-    </message>
-    <message>
-        <source>What each channel is then divided by</source>
-        <translation>各通道随后除以的值</translation>
-    </message>
-    <message>
-        <source>Sequence length</source>
-        <translation>序列长度</translation>
-    </message>
-    <message>
-        <source>Tokens in a sample of text</source>
-        <translation>每个文本样本的词元数</translation>
-    </message>
-    <message>
-        <source>Test share</source>
-        <translation>测试集比例</translation>
-    </message>
-    <message>
-        <source>The share held out of data that comes without a split</source>
-        <translation>数据未划分时，留作测试集的比例</translation>
-    </message>
-    <message>
-        <source>Shuffle</source>
-        <translation>打乱顺序</translation>
-    </message>
-    <message>
-        <source>Take the samples in a new order in each epoch</source>
-        <translation>每轮以新的顺序读取样本</translation>
-    </message>
-    <message>
-        <source>Augment</source>
-        <translation>数据增强</translation>
-    </message>
-    <message>
-        <source>Evaluate</source>
-        <translation>评估</translation>
-    </message>
-    <message>
-        <source>Score the test data after each epoch</source>
-        <translation>每轮结束后在测试集上评估</translation>
-    </message>
-    <message>
         <source>Data</source>
         <translation>数据</translation>
-    </message>
-    <message>
-        <source>Automatic</source>
-        <translation>自动</translation>
-    </message>
-    <message>
-        <source>Binary cross-entropy</source>
-        <translation>二元交叉熵</translation>
-    </message>
-    <message>
-        <source>Output</source>
-        <translation>输出</translation>
-    </message>
-    <message>
-        <source>The model&apos;s output that the loss reads: its name, or its index from 0</source>
-        <translation>损失所读取的模型输出：名称，或从 0 起的序号</translation>
-    </message>
-    <message>
-        <source>Class axis</source>
-        <translation>类别维度</translation>
-    </message>
-    <message>
-        <source>The axis of that output that holds the classes</source>
-        <translation>该输出中表示类别的维度</translation>
-    </message>
-    <message>
-        <source>Ignore index</source>
-        <translation>忽略的标签</translation>
-    </message>
-    <message>
-        <source>The target that the loss skips</source>
-        <translation>损失跳过的目标值</translation>
     </message>
     <message>
         <source>Optimizer</source>
         <translation>优化器</translation>
     </message>
     <message>
-        <source>At its highest</source>
-        <translation>最高值</translation>
-    </message>
-    <message>
-        <source>Momentum</source>
-        <translation>动量</translation>
-    </message>
-    <message>
-        <source>Nesterov&apos;s form</source>
-        <translation>Nesterov 动量</translation>
-    </message>
-    <message>
-        <source>Weight decay</source>
-        <translation>权重衰减</translation>
-    </message>
-    <message>
-        <source>Clip norm</source>
-        <translation>梯度裁剪</translation>
-    </message>
-    <message>
-        <source>The largest norm of the whole gradient</source>
-        <translation>整个梯度的最大范数</translation>
-    </message>
-    <message>
-        <source>off</source>
-        <translation>关闭</translation>
-    </message>
-    <message>
-        <source>Warm-up steps</source>
-        <translation>预热步数</translation>
-    </message>
-    <message>
-        <source>Steps over which the rate rises first</source>
-        <translation>学习率先行上升的步数</translation>
-    </message>
-    <message>
-        <source>Rate schedule</source>
-        <translation>学习率调度</translation>
-    </message>
-    <message>
-        <source>Constant</source>
-        <translation>恒定</translation>
-    </message>
-    <message>
-        <source>Cosine</source>
-        <translation>余弦</translation>
-    </message>
-    <message>
-        <source>Linear</source>
-        <translation>线性</translation>
-    </message>
-    <message>
-        <source>Cosine, then linear</source>
-        <translation>先余弦后线性</translation>
-    </message>
-    <message>
-        <source>Final rate</source>
-        <translation>最终学习率</translation>
-    </message>
-    <message>
-        <source>The rate that it falls to</source>
-        <translation>学习率最终降到的值</translation>
-    </message>
-    <message>
-        <source>Linear after</source>
-        <translation>转为线性的位置</translation>
-    </message>
-    <message>
-        <source>A share of the run, from 0 to 1</source>
-        <translation>占整个运行的比例，0 至 1</translation>
-    </message>
-    <message>
-        <source>Epochs</source>
-        <translation>轮数</translation>
-    </message>
-    <message>
-        <source>Passes over the data</source>
-        <translation>遍历数据的次数</translation>
-    </message>
-    <message>
-        <source>Steps</source>
-        <translation>步数</translation>
-    </message>
-    <message>
-        <source>If given, they count in place of the epochs</source>
-        <translation>填写后取代轮数</translation>
-    </message>
-    <message>
-        <source>from the epochs</source>
-        <translation>由轮数决定</translation>
-    </message>
-    <message>
         <source>Loss</source>
         <translation>损失</translation>
-    </message>
-    <message>
-        <source>Crop images at random, and mirror them if allowed</source>
-        <translation>随机裁剪图像，允许时还会水平翻转</translation>
-    </message>
-    <message>
-        <source>Mirror images</source>
-        <translation>水平翻转</translation>
-    </message>
-    <message>
-        <source>For CIFAR only</source>
-        <translation>仅用于 CIFAR</translation>
-    </message>
-    <message>
-        <source>Yes</source>
-        <translation>是</translation>
-    </message>
-    <message>
-        <source>No</source>
-        <translation>否</translation>
-    </message>
-    <message>
-        <source>Mirroring changes what digits, letters and arrows mean</source>
-        <translation>翻转会改变数字、字母和箭头的含义</translation>
-    </message>
-    <message>
-        <source>Bytes as tokens</source>
-        <translation>以字节为词元</translation>
-    </message>
-    <message>
-        <source>Take a text&apos;s bytes as the tokens, whatever the model&apos;s vocabulary</source>
-        <translation>无论模型的词表多大，都把文本的字节当作词元</translation>
-    </message>
-    <message>
-        <source>Cross-entropy</source>
-        <translation>交叉熵</translation>
-    </message>
-    <message>
-        <source>Mean squared error</source>
-        <translation>均方误差</translation>
-    </message>
-    <message>
-        <source>The model&apos;s own</source>
-        <translation>模型自带</translation>
-    </message>
-    <message>
-        <source>Label smoothing</source>
-        <translation>标签平滑</translation>
-    </message>
-    <message>
-        <source>Seed</source>
-        <translation>随机种子</translation>
-    </message>
-    <message>
-        <source>For zoo weights, shuffling, augmentation and dropout</source>
-        <translation>用于模型库权重、打乱顺序、数据增强和 Dropout</translation>
-    </message>
-    <message>
-        <source>Weights</source>
-        <translation>权重</translation>
-    </message>
-    <message>
-        <source>the model&apos;s own</source>
-        <translation>模型自带</translation>
-    </message>
-    <message>
-        <source>Choose weights</source>
-        <translation>选择权重</translation>
-    </message>
-    <message>
-        <source>Weights (*.safetensors *.pth *.pt *.bin *.index.json)</source>
-        <translation>权重 (*.safetensors *.pth *.pt *.bin *.index.json)</translation>
-    </message>
-    <message>
-        <source>Freeze</source>
-        <translation>冻结</translation>
-    </message>
-    <message>
-        <source>Parameters to leave untrained, such as conv1.*, layer1.*</source>
-        <translation>不参与训练的参数，例如 conv1.*, layer1.*</translation>
-    </message>
-    <message>
-        <source>nothing</source>
-        <translation>无</translation>
-    </message>
-    <message>
-        <source>Checkpoint every</source>
-        <translation>检查点间隔</translation>
-    </message>
-    <message>
-        <source>A number of steps</source>
-        <translation>以步数计</translation>
-    </message>
-    <message>
-        <source>5 minutes</source>
-        <translation>5 分钟</translation>
-    </message>
-    <message>
-        <source>As exported</source>
-        <translation>按导出的图训练</translation>
-    </message>
-    <message>
-        <source>Take the exported graph as it is, where it may differ from the model&apos;s code</source>
-        <translation>即使导出的图可能与模型代码不同，也按原样使用</translation>
-    </message>
-    <message>
-        <source>Tuned kernels</source>
-        <translation>调优内核</translation>
-    </message>
-    <message>
-        <source>Use Stagecraft&apos;s kernels where they are faster than LibTorch&apos;s. The model is profiled again.</source>
-        <translation>在 Stagecraft 的内核比 LibTorch 的更快时使用前者。模型将重新剖析。</translation>
-    </message>
-    <message>
-        <source>CUDA graphs</source>
-        <translation>CUDA 图</translation>
-    </message>
-    <message>
-        <source>On GPUs, record each pass once and replay it, which saves launching its kernels one by one</source>
-        <translation>在 GPU 上，每次传播只录制一次再重放，省去逐个启动内核的开销</translation>
     </message>
     <message>
         <source>Run</source>
@@ -2770,10 +4024,6 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>automatic</source>
         <translation>自动</translation>
-    </message>
-    <message>
-        <source>A .safetensors or .pth file, a folder, or an index of shards to start from</source>
-        <translation>作为起点的 .safetensors 或 .pth 文件、文件夹或分片索引</translation>
     </message>
     <message>
         <source>Stall timeout</source>

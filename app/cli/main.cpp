@@ -1,8 +1,10 @@
 #include <dlfcn.h>
 
-#include "app/cli/engine/entry.h"
 #include "app/cli/commands/exports.h"
 #include "app/cli/commands/planning_commands.h"
+#include "app/cli/engine_entry.h"
+#include "core/api/events.h"
+#include "core/base/indices.h"
 #include "core/base/launcher.h"
 
 namespace stagecraft::cli {
@@ -16,12 +18,13 @@ int run_with_engine(const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments) {
-  Console console(true, arguments.json);
+  Console console(true, arguments.json, arguments.log_json);
   if (arguments.action) return arguments.action(arguments, console);
-  if (only_plans(arguments) && launched_processes() == 1) {
+  if (arguments.only_plans() && launched_processes() == 1) {
     if (const Request request = resolve(arguments); request.profile) {
       check_outputs_of(arguments, request.file);
-      run_planning_command(arguments, request, console);
+      arguments.command == "sweep" ? run_sweep(arguments, request.file, {}, console)
+                                   : run_planning_command(arguments, request, console);
       return 0;
     }
   }
@@ -41,7 +44,8 @@ int main(int count, char** words) {
     cli::check_standard_output();
     return status;
   } catch (const std::exception& error) {
-    cli::print_error(error.what());
+    cli::print_error(diagnostic_of(error),
+                     contains(std::vector<std::string_view>(words, words + count), kJsonLogOption));
     return exit_status_of(error);
   }
 }

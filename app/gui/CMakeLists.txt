@@ -13,8 +13,8 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(stagecraft_gui STATIC ${sources})
 stagecraft_unite(stagecraft_gui)
 target_link_libraries(stagecraft_gui
-  PUBLIC stagecraft_simulate stagecraft_formats Qt6::Widgets
-  PRIVATE stagecraft_data stagecraft_zoo qcustomplot Qt6::Svg ${CMAKE_DL_LIBS})
+  PUBLIC stagecraft_api Qt6::Widgets
+  PRIVATE qcustomplot Qt6::Svg ${CMAKE_DL_LIBS})
 # The work is done in Qt and in the core, so more optimisation here would only slow the build.
 target_compile_options(stagecraft_gui PRIVATE -O1)
 
@@ -32,12 +32,19 @@ endif()
 include(lessons/texts.cmake)
 write_lesson_texts(${PROJECT_BINARY_DIR}/lesson_texts.h)
 
+file(GLOB_RECURSE core_sources ${PROJECT_SOURCE_DIR}/core/*.cpp)
+add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/core_texts.h DEPENDS ${core_sources} common/texts.cmake
+  COMMAND ${CMAKE_COMMAND} -DCORE=${PROJECT_SOURCE_DIR}/core -DHEADER=${PROJECT_BINARY_DIR}/core_texts.h
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/common/texts.cmake)
+add_custom_target(core_texts DEPENDS ${PROJECT_BINARY_DIR}/core_texts.h)
+
 # English needs only its plural forms. The target update_translations refreshes both files.
 set(translations ${PROJECT_SOURCE_DIR}/translations)
 qt_add_translations(stagecraft_gui
   SOURCE_TARGETS stagecraft_gui stagecraft-gui
-  SOURCES ${PROJECT_BINARY_DIR}/lesson_texts.h
+  SOURCES ${PROJECT_BINARY_DIR}/lesson_texts.h ${PROJECT_BINARY_DIR}/core_texts.h
   PLURALS_TS_FILE ${translations}/stagecraft_en.ts
   TS_FILES ${translations}/stagecraft_zh_CN.ts
   LUPDATE_OPTIONS -locations none -no-obsolete
   LRELEASE_OPTIONS -silent)
+add_dependencies(${PROJECT_NAME}_lupdate core_texts)

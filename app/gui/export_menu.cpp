@@ -1,15 +1,16 @@
 #include "app/gui/export_menu.h"
 
 #include "app/gui/common/background.h"
+#include "app/gui/common/wording.h"
+#include "app/gui/pages/monitor/runs_page.h"
 #include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/exports.h"
-#include "app/gui/pages/monitor/runs_page.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/simulate/chrome_trace.h"
 #include "core/export/graph_export.h"
-#include "core/plan/profile_file.h"
 #include "core/export/pytorch_export.h"
+#include "core/plan/profile_file.h"
+#include "core/simulate/chrome_trace.h"
 
 namespace stagecraft::gui {
 
@@ -47,7 +48,7 @@ void ExportMenu::add_figure(const Figure& figure) {
       write_figure(figure, path, palette().color(QPalette::Base));
       emit reported(tr("Wrote %1.").arg(short_path(path)));
     } catch (const InputError& error) {
-      emit failed(QString::fromUtf8(error.what()));
+      emit failed(message_of(error));
     }
   });
 }
@@ -57,8 +58,7 @@ void ExportMenu::add_plan_files(const SnapshotPtr& it) {
   const auto for_pytorch = [it](const QString& path, const std::string& text) {
     write_file(path.toStdString(), text);
     QStringList warnings;
-    for (const std::string& warning : pytorch_warnings(it->dag(), it->plan))
-      warnings << QString::fromStdString(warning);
+    for (const Diagnostic& warning : pytorch_warnings(it->dag(), it->plan)) warnings << message_text(warning);
     return warnings;
   };
   add_file(tr("Graph for Graphviz…"), stem, "DOT (*.dot)", OutputKind::graph, [it](const QString& path) {

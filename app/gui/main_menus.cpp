@@ -4,14 +4,14 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
-#include "app/gui/pages/plan/editor_page.h"
-#include "app/gui/main_window.h"
-#include "app/gui/widgets/controls.h"
-#include "app/gui/export_menu.h"
 #include "app/gui/common/preferences.h"
-#include "app/gui/pages/recipe/recipe_page.h"
+#include "app/gui/export_menu.h"
+#include "app/gui/main_window.h"
 #include "app/gui/pages/monitor/runs_page.h"
+#include "app/gui/pages/plan/editor_page.h"
+#include "app/gui/pages/recipe/recipe_page.h"
 #include "app/gui/widgets/banner.h"
+#include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/live_plot.h"
 #include "core/model/zoo/zoo.h"
 

@@ -12,19 +12,19 @@
 #include <QStyleHints>
 #include <QToolButton>
 
-#include "app/gui/pages/plan/editor_page.h"
-#include "app/gui/lessons/lesson_panel.h"
-#include "app/gui/widgets/appearance.h"
-#include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/exports.h"
 #include "app/gui/common/preferences.h"
-#include "app/gui/pages/recipe/recipe_page.h"
+#include "app/gui/lessons/lesson_panel.h"
+#include "app/gui/pages/monitor/run_timeline.h"
 #include "app/gui/pages/monitor/runs_page.h"
-#include "app/gui/status_bar.h"
+#include "app/gui/pages/plan/editor_page.h"
+#include "app/gui/pages/recipe/recipe_page.h"
 #include "app/gui/pages/welcome_page.h"
+#include "app/gui/status_bar.h"
+#include "app/gui/widgets/appearance.h"
 #include "app/gui/widgets/banner.h"
 #include "app/gui/widgets/card.h"
-#include "app/gui/pages/monitor/run_timeline.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/exports.h"
 #include "core/model/zoo/zoo.h"
 
 namespace stagecraft::gui {
@@ -198,6 +198,9 @@ void MainWindow::connect_pages() {
   connect(&document_, &Document::failed, banner_, [this](const QString& message) {
     // The recipe's page says it beside the way back.
     if (page() != Page::recipe || document_.opening() || !draft_->pending()) banner_->show_error(message);
+  });
+  connect(&document_, &Document::refused, banner_, [this](const Diagnostic& cause, const QList<Offer>& offers) {
+    if (banner_->message() == message_text(cause)) banner_->show_offers(offers);
   });
   connect(editor_, &EditorPage::failed, banner_, &Banner::show_error);
   connect(training_, &Training::failed, banner_, &Banner::show_error);

@@ -3,9 +3,9 @@
 #include <QProgressBar>
 #include <QToolButton>
 
-#include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/card.h"
 #include "app/gui/pages/monitor/run_summary.h"
+#include "app/gui/widgets/card.h"
+#include "app/gui/widgets/controls.h"
 
 namespace stagecraft::gui {
 namespace {

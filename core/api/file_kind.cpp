@@ -23,10 +23,11 @@ FileKind kind_of(const std::filesystem::path& path) {
     if (format == "stagecraft-plan") return FileKind::plan;
     if (format == "stagecraft-profile") return FileKind::profile;
     if (format == "stagecraft-machine")
-      reject("{}: is a machine file. Give a model, and this file with --machine.", path.string());
+      refuse("is-machine-file", "{}: is a machine file. Give a model, and this file with @machine.", path.string());
   }
   reject_if_utf16(text, path.string());
-  reject("{}: is not a model, plan or profile. Give a .pt2 from torch.export.save, or a file that Stagecraft saved.",
+  refuse("not-a-model",
+         "{}: is not a model, plan or profile. Give a .pt2 from torch.export.save, or a file that Stagecraft saved.",
          path.string());
 }
 

@@ -8,9 +8,9 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/export/pytorch_export.h"
 #include "core/io/byte_source.h"
 #include "core/io/json.h"
-#include "core/export/pytorch_export.h"
 #include "core/run/run_control.h"
 #include "core/schedule/schedule_csv.h"
 

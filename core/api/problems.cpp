@@ -1,14 +1,14 @@
 #include "core/api/problems.h"
 
-#include <QCoreApplication>
+#include <fmt/ranges.h>
 
-#include "core/api/requests.h"
-#include "app/gui/common/text.h"
 #include "core/base/error.h"
-#include "core/schedule/placement.h"
+#include "core/base/units.h"
+#include "core/planner/edits.h"
 #include "core/planner/micro_batches.h"
+#include "core/schedule/placement.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 namespace {
 
 using Severity = Problem::Severity;
@@ -19,194 +19,208 @@ using Remedy = Problem::Remedy;
 constexpr double kNoticeable = 0.04;
 constexpr double kLeastGain = 0.005;
 
-bool starves_batch_norm(const Snapshot& snapshot) {
-  return snapshot.dag().batch_norm && snapshot.plan.batch / snapshot.plan.micro_batches < kBatchNormSamples;
+bool starves_batch_norm(const Dag& dag, const Plan& plan) {
+  return dag.batch_norm && plan.batch / plan.micro_batches < kBatchNormSamples;
+}
+
+bool starves_batch_norm(const Snapshot& snapshot) { return starves_batch_norm(snapshot.dag(), snapshot.plan); }
+
+Remedy use_micro_batches(int count) {
+  return {diagnose("use-micro-batches", "Use {} micro-batch(es)", count),
+          [count](PlanRequest& it) { it.micro_batches = count; }};
+}
+
+Remedy use_schedule(const char* name) {
+  return {diagnose("use-schedule", "Use the schedule {}", name), [name](PlanRequest& it) { set_schedule(it, name); }};
+}
+
+Remedy plan_anew() { return {diagnose("plan-anew", "Plan anew"), open_layout, /*searches=*/true}; }
+
+Remedy balance_stages() { return {diagnose("balance", "Balance the stages"), open_cuts, /*searches=*/true}; }
+
+Remedy set_recompute(bool on) {
+  return {on ? diagnose("recompute-all", "Recompute in every stage") : diagnose("recompute-none", "Stop recomputing"),
+          [on](PlanRequest& it) { it.recompute = {on}; }};
 }
 
 class Diagnosis {
-  Q_DECLARE_TR_FUNCTIONS(Diagnosis)
-
  public:
-  explicit Diagnosis(const Snapshot& snapshot)
-      : snapshot_(snapshot), plan_(snapshot.plan), simulation_(snapshot.simulation), placement_(place(plan_)) {}
+  Diagnosis(const Profile& profile, const Plan& plan, const Simulation& simulation, bool has_pins)
+      : profile_(profile), plan_(plan), simulation_(simulation), has_pins_(has_pins), placement_(place(plan)) {}
 
   std::vector<Problem> run() {
     check_memory();
     check_results();
     check_devices();
-    check_time();
-    if (snapshot_.profile().machine.estimated) {
-      problems_.push_back({Severity::note, tr("All times are estimated from a data sheet. Nothing was measured.")});
-    }
-    std::ranges::stable_sort(problems_, {}, [](const Problem& it) { return std::pair(it.severity, -it.seconds); });
+    check_balance();
+    check_overheads();
+    if (profile_.machine.estimated)
+      problems_.push_back(
+          {Severity::note, diagnose("estimated", "All times are estimated from a data sheet. Nothing was measured.")});
     return std::move(problems_);
   }
 
  private:
-  static Remedy micro_batches(int count) {
-    return {tr("Use %n micro-batch(es)", nullptr, count), [count](PlanRequest& it) { it.micro_batches = count; }};
+  void warn(const Diagnostic& text, std::vector<Remedy> remedies = {}, const Subject& cause = {},
+            Goal goal = Goal::any) {
+    problems_.push_back({Severity::warning, text, cause, goal, std::move(remedies)});
   }
-  static Remedy schedule(const char* name) {
-    return {tr("Use the schedule %1").arg(name), [name](PlanRequest& it) { set_schedule(it, name); }};
-  }
-  static Remedy plan_anew() { return {tr("Plan anew"), open_layout}; }
-  static Remedy recompute(bool on) {
-    return {on ? tr("Recompute in every stage") : tr("Stop recomputing"),
-            [on](PlanRequest& it) { it.recompute = {on}; }};
-  }
-  static Remedy balance() { return {tr("Balance the stages"), open_cuts}; }
 
   void check_memory() {
-    if (snapshot_.fits()) return;
     const std::vector<double>& peaks = simulation_.peak_memory_bytes;
     const int device = static_cast<int>(std::ranges::max_element(peaks) - peaks.begin());
+    const double limit = memory_limit(profile_.machine, plan_);
+    if (peaks[device] <= limit) return;
     std::vector<int> stages;
-    for (int stage = 0; stage < snapshot_.stage_count(); ++stage) {
+    for (int stage = 0; stage < count_of(plan_.stages); ++stage) {
       if (std::ranges::count(placement_.lanes[stage], device, &LaneId::device) > 0) stages.push_back(stage);
     }
-    const Remedy recompute_here{tr("Recompute on device %1").arg(device), [stages](PlanRequest& it) {
+    const Remedy recompute_here{diagnose("recompute-here", "Recompute on device {}", device),
+                                [stages](PlanRequest& it) {
                                   it.recompute.resize(*it.stages, it.recompute.front());
                                   for (const int stage : stages) it.recompute[stage] = true;
                                 }};
     problems_.push_back(
         {Severity::error,
-         tr("Device %1 needs %2 of memory, over the limit of %3.")
-             .arg(QString::number(device), bytes_text(peaks[device]), bytes_text(snapshot_.memory_limit())),
+         diagnose("over-memory", "Device {} is predicted to need {} of memory, over the limit of {}.", device,
+                  format_bytes(peaks[device]), format_bytes(limit)),
          Subject::of_stage(stages.empty() ? -1 : stages.front()),
          Goal::less_memory,
-         {schedule("1f1b"), micro_batches(2 * plan_.micro_batches), micro_batches(4 * plan_.micro_batches),
-          recompute_here, recompute(true), balance(), plan_anew()}});
+         {use_schedule("1f1b"), use_micro_batches(2 * plan_.micro_batches), use_micro_batches(4 * plan_.micro_batches),
+          recompute_here, set_recompute(true), balance_stages(), plan_anew()}});
   }
 
   void check_results() {
-    if (starves_batch_norm(snapshot_)) {
-      Problem problem{
-          Severity::warning,
-          tr("BatchNorm takes its statistics from %n sample(s), the size of a micro-batch. Under %1, accuracy "
-             "may suffer.",
-             nullptr, plan_.batch / plan_.micro_batches)
-              .arg(kBatchNormSamples),
-          {},
-          Goal::any};
-      if (plan_.batch >= kBatchNormSamples) problem.remedies = {micro_batches(plan_.batch / kBatchNormSamples)};
-      problems_.push_back(problem);
+    const Dag& dag = profile_.dag;
+    if (starves_batch_norm(dag, plan_)) {
+      warn(diagnose("small-batch-norm",
+                    "BatchNorm takes its statistics from {} sample(s), the size of a micro-batch. Under {}, accuracy "
+                    "may suffer.",
+                    plan_.batch / plan_.micro_batches, kBatchNormSamples),
+           plan_.batch >= kBatchNormSamples ? std::vector{use_micro_batches(plan_.batch / kBatchNormSamples)}
+                                            : std::vector<Remedy>());
     }
-    if (const std::string& node = snapshot_.dag().coupling; !node.empty() && plan_.micro_batches > 1) {
-      problems_.push_back({Severity::warning,
-                           tr("Samples meet in the node “%1”, but only within a micro-batch, so the loss is not that "
-                              "of the whole batch.")
-                               .arg(QString::fromStdString(node)),
-                           {},
-                           Goal::any,
-                           {micro_batches(1)}});
+    if (!dag.coupling.empty() && plan_.micro_batches > 1) {
+      warn(diagnose("split-coupling",
+                    "Samples meet in the node '{}', but only within a micro-batch of {} sample(s), so the loss is not "
+                    "that of the whole batch. @micro-batches 1 gives that.",
+                    dag.coupling, divide_up(plan_.batch, plan_.micro_batches)),
+           {use_micro_batches(1)});
     }
-    if (const auto& unknown = snapshot_.dag().unknown_costs;
-        snapshot_.profile().machine.estimated && !unknown.empty()) {
-      QStringList names;
-      for (const std::string& name : unknown) names << QString::fromStdString(name);
-      problems_.push_back(
-          {Severity::warning, tr("The estimate does not know the cost of %1, so the step may take longer.")
-                                  .arg(names.join(QStringLiteral(", ")))});
+    if (profile_.machine.estimated && !dag.unknown_costs.empty()) {
+      warn(diagnose("unknown-costs",
+                    "The estimate does not know the cost of {}, and counts one operation for each element of a result. "
+                    "The step may take longer; a profile measures it.",
+                    fmt::join(dag.unknown_costs, ", ")));
     }
-    for (const QString& warning : snapshot_.measurement->warnings) problems_.push_back({Severity::warning, warning});
   }
 
   void check_devices() {
-    if (const int cores = snapshot_.profile().machine.cores; cores > 0 && plan_.devices > cores) {
-      const Remedy fewer{tr("Use %n device(s)", nullptr, cores), [cores](PlanRequest& it) {
+    if (const int cores = profile_.machine.cores; cores > 0 && plan_.devices > cores) {
+      const Remedy fewer{diagnose("use-devices", "Use {} device(s)", cores), [cores](PlanRequest& it) {
                            open_layout(it);
                            set_devices(it, cores);
                          }};
-      problems_.push_back(
-          {Severity::warning,
-           tr("%1 devices share %n core(s), so they cannot all run at once.", nullptr, cores).arg(plan_.devices),
-           {},
-           Goal::any,
-           {fewer}});
+      warn(diagnose("shared-cores", "{} devices share {} core(s), so they cannot all run at once.", plan_.devices,
+                    cores),
+           {fewer});
     }
-    if (placement_.used_devices < plan_.devices) {
-      problems_.push_back(
-          {Severity::warning,
-           tr("The plan uses only %1 of the %2 devices.").arg(placement_.used_devices).arg(plan_.devices),
-           {},
-           Goal::faster,
-           {plan_anew()}});
-    }
+    if (placement_.used_devices < plan_.devices)
+      warn(diagnose("idle-devices", "The plan uses {} of the {} devices.", placement_.used_devices, plan_.devices),
+           {plan_anew()}, {}, Goal::faster);
     const auto most = std::ranges::max_element(plan_.stages, {}, &StageSettings::replicas);
     if (most->replicas > plan_.micro_batches) {
-      problems_.push_back({Severity::warning,
-                           tr("Only %1 of %2 replicas get a micro-batch.").arg(plan_.micro_batches).arg(most->replicas),
-                           Subject::of_stage(static_cast<int>(most - plan_.stages.begin())),
-                           Goal::any,
-                           {micro_batches(most->replicas)}});
+      warn(diagnose("idle-replicas", "Only {} of {} replicas get a micro-batch.", plan_.micro_batches, most->replicas),
+           {use_micro_batches(most->replicas)}, Subject::of_stage(static_cast<int>(most - plan_.stages.begin())));
     }
   }
 
-  /// `text` takes the share of the step as its last argument.
-  void add_limit(double seconds, const QString& text, const Subject& cause, std::vector<Remedy> remedies) {
-    const double share = seconds / simulation_.step_seconds;
-    if (!(share >= kNoticeable)) return;
-    problems_.push_back(
-        {Severity::limit, text.arg(percent_text(share)), cause, Goal::faster, std::move(remedies), seconds});
+  bool is_noticeable(double seconds) const { return seconds / simulation_.step_seconds >= kNoticeable; }
+  std::string share_of(double seconds) const {
+    return fmt::format("{:.0f}%", 100 * seconds / simulation_.step_seconds);
+  }
+
+  void add_limit(double seconds, const Diagnostic& text, const Subject& cause = {}, std::vector<Remedy> remedies = {}) {
+    if (is_noticeable(seconds))
+      problems_.push_back({Severity::limit, text, cause, Goal::faster, std::move(remedies), seconds});
   }
 
   int busiest_boundary() const {
-    const Costs costs = snapshot_.costs();
+    const Costs costs = costs_at(profile_, divide_up(plan_.batch, plan_.micro_batches));
     std::pair busiest(0.0, -1);
-    for (int boundary = 0; boundary + 1 < snapshot_.stage_count(); ++boundary) {
-      const double bytes = summed_bytes(costs, crossing_tensors(snapshot_.dag(), cut_of(plan_.stage_of, boundary)));
+    for (int boundary = 0; boundary + 1 < count_of(plan_.stages); ++boundary) {
+      const double bytes = summed_bytes(costs, crossing_tensors(profile_.dag, cut_of(plan_.stage_of, boundary)));
       busiest = std::max(busiest, {bytes, boundary});
     }
     return busiest.second;
   }
 
-  void check_time() {
+  void check_balance() {
     const Breakdown& parts = simulation_.breakdown;
     const std::vector<double>& loads = simulation_.stage_loads;
     const int slowest = static_cast<int>(std::ranges::max_element(loads) - loads.begin());
-    const Remedy unpin{tr("Unpin and balance"), [](PlanRequest& it) {
-                         it.pinned.clear();
-                         open_cuts(it);
-                       }};
-    if (snapshot_.stage_count() > 1) {
-      std::vector<Remedy> remedies{balance()};
-      if (contains(snapshot_.pinned, true)) remedies.push_back(unpin);
-      add_limit(parts.imbalance, tr("Stage %1 has the largest load. Uneven loads cost %2 of the step.").arg(slowest),
+    if (plan_.stages.size() > 1) {
+      std::vector<Remedy> remedies{balance_stages()};
+      if (has_pins_) {
+        remedies.push_back({diagnose("unpin", "Unpin and balance"), [](PlanRequest& it) {
+                              it.pinned.clear();
+                              open_cuts(it);
+                            }});
+      }
+      add_limit(parts.imbalance,
+                diagnose("imbalance", "Stage {} has the largest load. Uneven loads cost {} of the step.", slowest,
+                         share_of(parts.imbalance)),
                 Subject::of_stage(slowest), remedies);
     }
-    add_limit(parts.bubble, tr("Stages wait for each other: the bubble takes %1 of the step."), {},
-              {micro_batches(2 * plan_.micro_batches), micro_batches(4 * plan_.micro_batches), schedule("zb-h1"),
-               schedule("interleaved"), schedule("zb-v")});
-    if (const int boundary = busiest_boundary(); boundary >= 0) {
+    add_limit(
+        parts.bubble,
+        diagnose("bubble", "Stages wait for each other: the bubble takes {} of the step.", share_of(parts.bubble)), {},
+        {use_micro_batches(2 * plan_.micro_batches), use_micro_batches(4 * plan_.micro_batches), use_schedule("zb-h1"),
+         use_schedule("interleaved"), use_schedule("zb-v")});
+    if (const int boundary = is_noticeable(parts.transfers) ? busiest_boundary() : -1; boundary >= 0) {
       add_limit(parts.transfers,
-                tr("Most bytes cross between stages %1 and %2. Transfers hold up %3 of the step.")
-                    .arg(boundary)
-                    .arg(boundary + 1),
-                Subject::of_boundary(boundary), {balance(), micro_batches(2 * plan_.micro_batches), plan_anew()});
+                diagnose("transfers", "Most bytes cross between stages {} and {}. Transfers hold up {} of the step.",
+                         boundary, boundary + 1, share_of(parts.transfers)),
+                Subject::of_boundary(boundary),
+                {balance_stages(), use_micro_batches(2 * plan_.micro_batches), plan_anew()});
     }
-    add_limit(parts.reduction, tr("Reducing gradients holds up %1 of the step."), {},
-              {{tr("Overlap the reductions"), [](PlanRequest& it) { it.overlap = true; }},
-               {tr("Add a sync stream"), [](PlanRequest& it) { it.sync_streams = it.sync_streams.value_or(1) + 1; }},
+  }
+
+  void check_overheads() {
+    const Breakdown& parts = simulation_.breakdown;
+    add_limit(parts.reduction,
+              diagnose("all-reduce", "The all-reduce of gradients holds up {} of the step.", share_of(parts.reduction)),
+              {},
+              {{diagnose("overlap", "Overlap the all-reduce"), [](PlanRequest& it) { it.overlap = true; }},
+               {diagnose("add-sync-stream", "Add a sync stream"),
+                [](PlanRequest& it) { it.sync_streams = it.sync_streams.value_or(1) + 1; }},
                plan_anew()});
-    add_limit(parts.update, tr("Updating the weights takes %1 of the step. A larger batch would need fewer updates."),
-              {}, {});
-    add_limit(parts.loading, tr("The devices wait for data during %1 of the step."), {}, {});
+    add_limit(parts.update,
+              diagnose("update", "Updating the weights takes {} of the step. A larger batch would need fewer updates.",
+                       share_of(parts.update)));
+    add_limit(parts.loading,
+              diagnose("loading", "The devices wait for data during {} of the step.", share_of(parts.loading)));
 
     const auto recomputing = std::ranges::find_if(plan_.stages, &StageSettings::recompute);
     if (recomputing == plan_.stages.end()) return;
     problems_.push_back({Severity::note,
-                         tr("Recomputation saves memory by running forward passes twice."),
+                         diagnose("recomputation", "Recomputation saves memory by running forward passes twice."),
                          Subject::of_stage(static_cast<int>(recomputing - plan_.stages.begin())),
                          Goal::faster,
-                         {recompute(false)}});
+                         {set_recompute(false)}});
   }
 
-  const Snapshot& snapshot_;
+  const Profile& profile_;
   const Plan& plan_;
   const Simulation& simulation_;
+  bool has_pins_;
   Placement placement_;
   std::vector<Problem> problems_;
 };
+
+void sort_problems(std::vector<Problem>& problems) {
+  std::ranges::stable_sort(problems, {}, [](const Problem& it) { return std::pair(it.severity, -it.seconds); });
+}
 
 bool helps(const Snapshot& before, const Snapshot& after, Goal goal) {
   // That would train another loss.
@@ -219,7 +233,28 @@ bool helps(const Snapshot& before, const Snapshot& after, Goal goal) {
 
 }  // namespace
 
-std::vector<Problem> find_problems(const Snapshot& snapshot) { return Diagnosis(snapshot).run(); }
+std::vector<Problem> find_problems(const Profile& profile, const Plan& plan, const Simulation& simulation,
+                                   bool has_pins) {
+  std::vector<Problem> problems = Diagnosis(profile, plan, simulation, has_pins).run();
+  sort_problems(problems);
+  return problems;
+}
+
+std::vector<Problem> find_problems(const Snapshot& snapshot) {
+  std::vector<Problem> problems =
+      Diagnosis(snapshot.profile(), snapshot.plan, snapshot.simulation, contains(snapshot.pinned, true)).run();
+  for (const Diagnostic& warning : snapshot.measurement->warnings) problems.push_back({Severity::warning, warning});
+  sort_problems(problems);
+  return problems;
+}
+
+std::vector<Diagnostic> plan_warnings(const Profile& profile, const Plan& plan, const Simulation& simulation) {
+  std::vector<Diagnostic> warnings;
+  for (const Problem& problem : find_problems(profile, plan, simulation)) {
+    if (problem.severity <= Severity::warning) warnings.push_back(problem.text);
+  }
+  return warnings;
+}
 
 std::optional<Problem::Fix> best_fix(const Snapshot& snapshot, const Problem& problem, const std::stop_token& stop) {
   const auto rank = [](const Snapshot& it) {
@@ -244,4 +279,4 @@ std::optional<Problem::Fix> best_fix(const Snapshot& snapshot, const Problem& pr
   return fix;
 }
 
-}  // namespace stagecraft::gui
+}  // namespace stagecraft

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <QString>
 #include <functional>
 #include <optional>
 #include <stop_token>
 #include <vector>
 
-#include "app/gui/document/selection.h"
+#include "core/api/subject.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 
 /// Something that limits a plan, or that a user should know before training with it.
 struct Problem {
@@ -17,19 +16,20 @@ struct Problem {
   enum class Goal { faster, less_memory, any };
 
   struct Remedy {
-    QString text;
+    Diagnostic text;
     std::function<void(PlanRequest&)> change;
+    bool searches = false;  ///< it leaves to the planner what the plan has decided
   };
   /// A remedy that the simulator has confirmed.
   struct Fix {
-    QString text;
+    Diagnostic text;
     Plan plan;
     double step_seconds = 0;
     double peak_memory_bytes = 0;
   };
 
   Severity severity = Severity::note;
-  QString text;
+  Diagnostic text;
   Subject cause;
   Goal goal = Goal::faster;
   std::vector<Remedy> remedies;
@@ -38,10 +38,16 @@ struct Problem {
 };
 
 /// Quick, and tries no remedy. The gravest come first.
+std::vector<Problem> find_problems(const Profile& profile, const Plan& plan, const Simulation& simulation,
+                                   bool has_pins = false);
+/// With what opening the model has warned of.
 std::vector<Problem> find_problems(const Snapshot& snapshot);
+
+/// The texts of the errors and warnings among them.
+std::vector<Diagnostic> plan_warnings(const Profile& profile, const Plan& plan, const Simulation& simulation);
 
 /// Plans each of the problem's remedies, and gives the best of those that help.
 std::optional<Problem::Fix> best_fix(const Snapshot& snapshot, const Problem& problem,
                                      const std::stop_token& stop = {});
 
-}  // namespace stagecraft::gui
+}  // namespace stagecraft

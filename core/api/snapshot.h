@@ -1,30 +1,17 @@
 #pragma once
 
-#include <QStringList>
+#include <functional>
 #include <memory>
+#include <stop_token>
 
+#include "core/api/measurement.h"
 #include "core/base/indices.h"
-#include "core/plan/plan_file.h"
-#include "core/simulate/simulator.h"
+#include "core/partition/boundaries.h"
+#include "core/planner/planner.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 
-/// A profile, and what it holds for.
-struct Measurement {
-  Profile profile;
-  /// A request under other conditions needs another measurement. Empty for a profile that was given: it is all there
-  /// is.
-  QStringList conditions;
-  QStringList warnings;
-  bool from_file = false;
-  /// Of a given profile that a machine was applied to: that machine with the precision, and the profile as it was.
-  std::pair<std::string, Precision> applied;
-  std::shared_ptr<const Measurement> base;
-};
-
-using MeasurementPtr = std::shared_ptr<const Measurement>;
-
-/// One state of the document: a valid plan with its prediction. Undo swaps snapshots, so it never waits.
+/// A valid plan with its prediction. The window's undo swaps snapshots, so it never waits.
 struct Snapshot {
   Settings request;  ///< what was asked for; the plan settles what it left open
   MeasurementPtr measurement;
@@ -51,4 +38,20 @@ struct Snapshot {
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
-}  // namespace stagecraft::gui
+bool same_nodes(const Dag& a, const Dag& b);
+
+/// Leaves nothing open: what is saved, and what is trained.
+Settings plan_file_of(const Snapshot& snapshot);
+/// What an edit starts from: the same, except that what was left to the planner, apart from the cuts, still is.
+Settings request_of(const Snapshot& snapshot);
+
+/// Throws InputError if the request cannot be met. A plan that only exceeds the memory is returned: it is for the
+/// problems to say so. `progress` is told the share that is done.
+Snapshot plan_request(const Settings& request, const MeasurementPtr& measurement, const std::stop_token& stop = {},
+                      const std::function<void(double)>& progress = {});
+Snapshot snapshot_of(Settings request, const MeasurementPtr& measurement, PlanResult result);
+
+/// Per pinned boundary, the names of its antichain.
+NameLists pin_names(const Dag& dag, const StageOf& stage_of, const std::vector<bool>& pinned);
+
+}  // namespace stagecraft

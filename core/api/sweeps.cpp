@@ -1,9 +1,9 @@
 #include "core/api/sweeps.h"
 
-#include "core/api/requests.h"
 #include "core/base/error.h"
+#include "core/planner/edits.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 namespace {
 
 constexpr int kMostMicroBatches = 256;
@@ -79,4 +79,4 @@ void run_sweeps(const Snapshot& snapshot, const std::function<void(const SweepPo
   }
 }
 
-}  // namespace stagecraft::gui
+}  // namespace stagecraft

@@ -6,7 +6,7 @@
 
 #include "core/api/snapshot.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 
 /// A setting that is varied while the rest of the plan stays, as far as it can.
 enum class Sweep {
@@ -29,4 +29,4 @@ struct SweepPoint {
 void run_sweeps(const Snapshot& snapshot, const std::function<void(const SweepPoint&)>& found,
                 const std::stop_token& stop = {});
 
-}  // namespace stagecraft::gui
+}  // namespace stagecraft

@@ -1,1 +1,1 @@
-stagecraft_library(base PRIVATE PkgConfig::xxhash)
+stagecraft_library(base PRIVATE PkgConfig::xxhash reproc++)

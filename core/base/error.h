@@ -1,22 +1,41 @@
 #pragma once
 
-#include <fmt/format.h>
-
+#include <memory>
 #include <stdexcept>
 #include <utility>
+
+#include "core/base/diagnostic.h"
 
 namespace stagecraft {
 
 /// A fault in what the user gave: exit status 2, or a banner in the window. Any other exception is a failed run.
 class InputError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit InputError(Diagnostic diagnostic)
+      : std::runtime_error(diagnostic.text()), diagnostic_(std::make_shared<Diagnostic>(std::move(diagnostic))) {}
+  explicit InputError(std::string text) : InputError(plain_text(std::move(text))) {}
+
+  const Diagnostic& diagnostic() const { return *diagnostic_; }
+
+ private:
+  std::shared_ptr<const Diagnostic> diagnostic_;  ///< shared, since copying an exception must not throw
 };
 
-/// The message names the file or option, the cause, and what to do.
+/// For settings, plans, models and data. The message names the cause and what to do; see `diagnose`.
+template <typename... Args>
+[[noreturn]] void refuse(const char* code, fmt::format_string<Args...> pattern, Args&&... values) {
+  throw InputError(diagnose<Args...>(code, pattern, std::forward<Args>(values)...));
+}
+
+/// For a file that is damaged or cannot be reached. The message is plain English.
 template <typename... Args>
 [[noreturn]] void reject(fmt::format_string<Args...> message, Args&&... args) {
   throw InputError(fmt::format(message, std::forward<Args>(args)...));
+}
+
+inline Diagnostic diagnostic_of(const std::exception& error) {
+  const auto* refusal = dynamic_cast<const InputError*>(&error);
+  return refusal != nullptr ? refusal->diagnostic() : plain_text(error.what());
 }
 
 inline int exit_status_of(const std::exception& error) {

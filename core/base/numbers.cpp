@@ -53,4 +53,14 @@ std::optional<WholeNumber> read_whole(std::string_view text) {
   return WholeNumber{minus && size > 0, size};
 }
 
+double parse_real(std::string_view text, const Diagnostic& where) {
+  if (const auto number = read_real(text)) return *number;
+  refuse("not-a-number", "{} is '{}'. Give a number such as 0.001 or 1e-3, with no comma.", where, text);
+}
+
+WholeNumber parse_whole(std::string_view text, const Diagnostic& where) {
+  if (const auto number = read_whole(text)) return *number;
+  refuse("not-whole", "{} is '{}'. Give a whole number such as 10000 or 1e4.", where, text);
+}
+
 }  // namespace stagecraft

@@ -38,15 +38,8 @@ std::optional<Number> read_number(std::string_view text) {
   }
 }
 
-/// Throws InputError, naming `option`.
-template <typename Number>
-Number parse_number(std::string_view text, std::string_view option) {
-  if (const auto number = read_number<Number>(text)) return *number;
-  if (std::floating_point<Number>)
-    reject("{} is '{}'. Give a number such as 0.001 or 1e-3, with no comma.", option, text);
-  if (!read_whole(text)) reject("{} is '{}'. Give a whole number such as 10000 or 1e4.", option, text);
-  reject("{} is '{}', which is out of range. Give a whole number from {} to {}.", option, text,
-         std::numeric_limits<Number>::lowest(), std::numeric_limits<Number>::max());
-}
+/// These throw InputError, naming `where`.
+double parse_real(std::string_view text, const Diagnostic& where);
+WholeNumber parse_whole(std::string_view text, const Diagnostic& where);
 
 }  // namespace stagecraft

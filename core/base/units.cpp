@@ -46,15 +46,15 @@ std::string format_bytes(double bytes) {
   return three_digits(bytes / 1024, kUnits[unit]);
 }
 
-double parse_bytes(const std::string& text, const char* option) {
+double parse_bytes(const std::string& text, const Diagnostic& option) {
   // Nobody counts memory in bits, so "Gb" is a slip for "GB".
   const auto amount = read_amount_of(text);
   if (!amount || !(amount->unit.empty() || lower_case(amount->unit) == "b"))
-    reject("{} is '{}'. Give a number of bytes, such as 1e9, 10GB or 16GiB.", option, text);
+    refuse("not-bytes", "{} is '{}'. Give a number of bytes, such as 1e9, 10GB or 16GiB.", option, text);
   return amount->number;
 }
 
-double parse_rate(const std::string& text, const char* option) {
+double parse_rate(const std::string& text, const Diagnostic& option) {
   const bool per_second = lower_case(text).ends_with("/s");
   if (const auto amount = read_amount_of(per_second ? text.substr(0, text.size() - 2) : text)) {
     const auto& [number, prefix, unit] = *amount;
@@ -63,17 +63,22 @@ double parse_rate(const std::string& text, const char* option) {
     if (unit == "bps" || small == "bit" || small == "bits" || small == "be") return number / 8;
     if (unit == "b" && prefix != lower_case(prefix)) return number / 8;
     if (unit.empty() || small == "b" || small == "bps")
-      reject("{} is '{}', which may be bits or bytes. Write Gb/s for bits, or GB/s for bytes.", option, text);
+      refuse("bits-or-bytes", "{} is '{}', which may be bits or bytes. Write Gb/s for bits, or GB/s for bytes.", option,
+             text);
   }
-  reject("{} is '{}'. Give bytes or bits a second, such as 1e9, 10GB/s or 25Gb/s.", option, text);
+  refuse("not-a-rate", "{} is '{}'. Give bytes or bits a second, such as 1e9, 10GB/s or 25Gb/s.", option, text);
 }
 
 std::string format_seconds(double seconds) {
   if (seconds == 0) return "0 s";
   if (seconds < 1e-3) return three_digits(seconds * 1e6, "µs");
   if (seconds < 1) return three_digits(seconds * 1e3, "ms");
-  if (seconds < 60) return three_digits(seconds, "s");
+  return three_digits(seconds, "s");
+}
+
+std::string format_duration(double seconds) {
   const long long whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{} s", whole);
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }

@@ -1,8 +1,8 @@
 #include "core/data/class_names.h"
 
 #include "core/base/files.h"
+#include "core/base/run_layout.h"
 #include "core/io/json.h"
-#include "core/run/run_files.h"
 
 namespace stagecraft {
 namespace {

@@ -8,8 +8,6 @@
 
 namespace stagecraft {
 
-inline constexpr const char* kClassesFile = "classes.json";
-
 /// What each of a model's outputs stands for.
 struct ClassNames {
   std::vector<std::string> names;  ///< empty if that is not known

@@ -5,12 +5,12 @@
 #include <filesystem>
 
 #include "core/base/error.h"
-#include "core/data/store/catalogue.h"
+#include "core/base/run_layout.h"
 #include "core/data/hold_out.h"
 #include "core/data/sources/recognise.h"
 #include "core/data/sources/sequences.h"
 #include "core/data/sources/shapes.h"
-#include "core/run/run_control.h"
+#include "core/data/store/catalogue.h"
 #include "core/settings/recipe.h"
 
 namespace stagecraft {
@@ -40,14 +40,15 @@ std::shared_ptr<const Dataset> open_dataset(const std::string& source, const Dat
   if (named == nullptr && !std::filesystem::exists(std::filesystem::status(source, error))) {
     std::vector<std::string> names;
     for (const NamedData& data : kNamedData) names.push_back(fmt::format("'{}'", data.name));
-    reject("{}: cannot be read: {}. As data, give {}, a folder or a file.", source, error.message(),
+    refuse("data-unreadable", "{}: cannot be read: {}. As data, give {}, a folder or a file.", source, error.message(),
            fmt::join(names, ", "));
   }
   if (named != nullptr && named->generated()) {
     return named->name == "shapes" ? open_shapes(request) : open_tokens(request);
   }
   if (named != nullptr && !named->ready()) {
-    reject("{}: has not been downloaded. Run 'stagecraft data get {}', or give the path of your copy.", source,
+    refuse("not-downloaded",
+           "{}: has not been downloaded. Run 'stagecraft data get {}', or give the path of your copy.", source,
            named->name);
   }
   return hold_out(open_path(named == nullptr ? std::filesystem::path(source) : named->path(), request),

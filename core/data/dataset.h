@@ -9,9 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "core/base/diagnostic.h"
 #include "core/data/target_values.h"
-#include "core/settings/image_settings.h"
 #include "core/io/tensor_type.h"
+#include "core/settings/image_settings.h"
 
 namespace stagecraft {
 
@@ -52,7 +53,7 @@ struct DataSpec {
   bool bytes_as_tokens = false;          ///< the data is a text
   bool next_token = false;               ///< each target is the token after its input
   bool may_skip = false;                 ///< a sample may turn out to be unreadable
-  std::vector<std::string> notes;        ///< what the user should know of how the data is read
+  std::vector<Diagnostic> notes;         ///< what the user should know of how the data is read
   DataKind kind = DataKind::tokens;
   std::optional<ImageSettings> images;
   /// Training samples by class, those held out included; empty unless each sample has one class.

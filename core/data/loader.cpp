@@ -39,10 +39,14 @@ int usual_threads() {
 std::int64_t count_steps(const DataSpec& spec, const LoaderOptions& options) {
   check_batch_bytes(spec, options);
   const std::int64_t samples = spec.samples(options.split);
-  if (options.batch < 1) reject("A batch of {} samples is too small. Give --batch 1 or more.", options.batch);
-  if (samples == 0) reject("The data has no {} samples. Add some.", options.split == Split::test ? "test" : "training");
+  if (options.batch < 1)
+    refuse("batch-too-small", "A batch of {} samples is too small. Give @batch 1 or more.", options.batch);
+  if (samples == 0)
+    options.split == Split::test ? refuse("no-test-samples", "The data has no test samples. Add some.")
+                                 : refuse("no-training-samples", "The data has no training samples. Add some.");
   if (options.drop_last && samples < options.batch) {
-    reject("The data has {} samples, fewer than one batch of {}. Lower --batch.", samples, options.batch);
+    refuse("fewer-than-a-batch", "The data has {} samples, fewer than one batch of {}. Lower @batch.", samples,
+           options.batch);
   }
   return (samples + (options.drop_last ? 0 : options.batch - 1)) / options.batch;
 }
@@ -62,8 +66,8 @@ void check_batch_bytes(const DataSpec& spec, const LoaderOptions& options) {
   for (const Field& input : spec.inputs)
     bytes += static_cast<double>(input.type.bytes()) * (input.shared ? 1 : samples);
   if (bytes > kMaxBatchBytes) {
-    reject("A batch of {} samples has {}, over the limit of {}. Lower --batch.", samples, format_bytes(bytes),
-           format_bytes(kMaxBatchBytes));
+    refuse("batch-too-large", "A batch of {} samples has {}, over the limit of {}. Lower @batch.", samples,
+           format_bytes(bytes), format_bytes(kMaxBatchBytes));
   }
 }
 
@@ -105,7 +109,8 @@ struct Loader::Worker {
     // A step cannot train on nothing, so it borrows the samples of the next that has any.
     for (std::int64_t later = 1; batch.samples == 0 && options.split == Split::train && !stop.stop_requested();
          ++later) {
-      if (later == steps_per_epoch) reject("No training image can be read. One is {}", batch.skipped.at(0).message);
+      if (later == steps_per_epoch)
+        refuse("no-training-image", "No training image can be read. One is {}", batch.skipped.at(0).message);
       Batch other = load_from((step + later) % steps_per_epoch * options.batch, stop);
       other.skipped.insert(other.skipped.begin(), batch.skipped.begin(), batch.skipped.end());
       batch = std::move(other);

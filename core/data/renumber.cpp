@@ -16,8 +16,9 @@ class Renumbered final : public Dataset {
     spec_.class_counts.assign(spec_.classes, 0);
     for (std::size_t own = 0; own < data_->spec().class_counts.size(); ++own)
       spec_.class_counts[numbers_[own]] = data_->spec().class_counts[own];
-    spec_.notes.push_back(fmt::format("The data has {} of the run's {} classes. They are numbered as in {}.",
-                                      numbers_.size(), known.names.size(), known.source));
+    spec_.notes.push_back(diagnose("some-classes",
+                                   "The data has {} of the run's {} classes. They are numbered as in {}.",
+                                   numbers_.size(), known.names.size(), known.source));
   }
 
   const DataSpec& spec() const override { return spec_; }
@@ -48,8 +49,14 @@ std::shared_ptr<const Dataset> renumbered(std::shared_ptr<const Dataset> data, c
   std::vector<std::int64_t> numbers;
   for (const std::string& name : names) {
     if (const auto count = number_of.count(name); count != 1) {
-      reject("--data {}: has the class '{}', which {}. Give its classes the names in {}, or edit that list.", source,
-             name, count == 0 ? "the run was not trained on" : "the run has more than once", known.source);
+      count == 0 ? refuse("class-not-trained",
+                          "@data {}: has the class '{}', which the run was not trained on. Give its classes the names "
+                          "in {}, or edit that list.",
+                          source, name, known.source)
+                 : refuse("class-twice",
+                          "@data {}: has the class '{}', which the run has more than once. Give its classes the names "
+                          "in {}, or edit that list.",
+                          source, name, known.source);
     }
     numbers.push_back(number_of.find(name)->second);
   }

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "core/data/dataset.h"
 #include "core/data/class_names.h"
+#include "core/data/dataset.h"
 
 namespace stagecraft {
 

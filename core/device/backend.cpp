@@ -32,8 +32,9 @@ std::string choose_backend(const std::string& wish) {
 }
 
 std::string backend_without_gpu(const std::string& wish, bool driver_fails, const std::string& cause) {
-  if (wish == "cuda") reject("--backend cuda: {}. Use --backend cpu.", cause);
-  if (driver_fails) reject("This machine has an NVIDIA driver, but {}. To do without GPUs, give --backend cpu.", cause);
+  if (wish == "cuda") refuse("no-cuda", "@backend cuda: {}. Use @backend=cpu.", cause);
+  if (driver_fails)
+    refuse("driver-fails", "This machine has an NVIDIA driver, but {}. To do without GPUs, give @backend=cpu.", cause);
   return "cpu";
 }
 
@@ -45,7 +46,8 @@ int default_device_count(const std::string& backend, Cluster& cluster) {
 
 std::shared_ptr<Backend> make_backend(const std::string& backend, std::shared_ptr<Cluster> cluster, int devices) {
   if (devices < cluster->size()) {
-    reject("--devices is {}, but there are {} processes. Give each at least one device.", devices, cluster->size());
+    refuse("fewer-devices-than-processes", "@devices is {}, but there are {} processes. Give each at least one device.",
+           devices, cluster->size());
   }
   return backend == "cuda" ? make_cuda_backend(std::move(cluster), devices)
                            : make_cpu_backend(std::move(cluster), devices);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include "core/base/diagnostic.h"
 
 namespace stagecraft {
 
@@ -14,6 +15,7 @@ namespace stagecraft {
 struct Failure {
   int status = 1;
   std::string message;
+  Diagnostic diagnostic;  ///< the same as data, if it arose in this process
 };
 
 /// Some of a run's processes, as a channel for sums. One thread at a time uses it.

@@ -6,9 +6,10 @@
 #include <cmath>
 
 #include "core/base/indices.h"
+#include "core/engine/ops/tensors.h"
 #include "core/engine/runtime/executor.h"
 #include "core/engine/runtime/lane_threads.h"
-#include "core/engine/ops/tensors.h"
+#include "core/engine/state/optimizer.h"
 #include "core/engine/state/weight_source.h"
 
 namespace stagecraft {
@@ -17,19 +18,6 @@ namespace {
 std::vector<std::byte> row_major_bytes(const at::Tensor& tensor) {
   const at::Tensor plain = tensor.detach().cpu().contiguous();
   return {bytes_of(plain).begin(), bytes_of(plain).end()};
-}
-
-kernels::Update update_for(const Recipe& recipe, std::int64_t step, double learning_rate) {
-  const auto correction = [&](double beta) {
-    return static_cast<float>(1 - std::pow(beta, static_cast<double>(step + 1)));
-  };
-  return {.clip_norm = static_cast<float>(recipe.clip_norm.value_or(0)),
-          .rate = static_cast<float>(learning_rate),
-          .decay = static_cast<float>(recipe.decay()),
-          .momentum = static_cast<float>(recipe.momentum),
-          .first_correction = correction(kernels::kAdamBeta1),
-          .second_correction = correction(kernels::kAdamBeta2),
-          .nesterov = recipe.nesterov};
 }
 
 /// Of a buffer that changes, the last reader has the newest value.
@@ -79,11 +67,11 @@ void Score::add(const Score& other) {
 Engine::Engine(const std::shared_ptr<const Model>& model, const Plan& plan, const Program& program,
                const Recipe& recipe, const std::shared_ptr<Backend>& backend, const EngineOptions& options)
     : recipe_(recipe),
+      uses_graphs_(plan.cuda_graphs && backend->queues_work()),
       stall_seconds_(options.stall_seconds),
       executor_(std::make_shared<Executor>(model, plan, program, recipe, backend, options.before_instruction)),
       splitter_(std::make_unique<BatchSplitter>(*model, plan)) {
-  recipe_.cuda_graphs &= backend->queues_work();
-  if (recipe_.cuda_graphs) check_capturable(model->graph);
+  if (uses_graphs_) check_capturable(model->graph);
   std::vector<std::unique_ptr<Stream>> streams;
   for (const auto& lane : executor_->local().lanes)
     streams.push_back(backend->make_stream(program.lanes[lane.lane].id.device, lane.share));
@@ -141,7 +129,7 @@ bool Engine::may_replay(const StepInput& step) {
 }
 
 void Engine::issue(StepInput step) {
-  step.replays = recipe_.cuda_graphs && may_replay(step);
+  step.replays = uses_graphs_ && may_replay(step);
   executor_->prepare(std::move(step));
   run_lanes([executor = executor_](int lane) { executor->run(lane); });
   unfinished_.push_back(std::make_shared<IssuedStep>(executor_->collect()));
@@ -257,7 +245,7 @@ std::vector<std::byte> Engine::read_state(int index) {
   const int holder = holder_of(index);
   std::vector<std::byte> bytes(cluster.is_root() || cluster.rank() == holder ? type.bytes() : 0);
   if (cluster.rank() == holder) {
-    copy_state(index, Slot::value, type.dtype, bytes);
+    copy_state(index, kValueSlot, type.dtype, bytes);
     if (!cluster.is_root()) cluster.send(std::exchange(bytes, {}), 0, kControlChannel);
   } else if (cluster.is_root()) {
     cluster.receive(bytes, holder, kControlChannel);

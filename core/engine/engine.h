@@ -9,9 +9,9 @@
 
 #include "core/data/dataset.h"
 #include "core/device/backend.h"
+#include "core/engine/model.h"
 #include "core/plan/plan.h"
 #include "core/simulate/trace.h"
-#include "core/engine/model.h"
 
 namespace stagecraft {
 
@@ -96,6 +96,7 @@ class Engine {
   void run_lanes(const std::function<void(int lane)>& job);
 
   Recipe recipe_;
+  bool uses_graphs_;
   double stall_seconds_;
   std::shared_ptr<Executor> executor_;
   std::unique_ptr<BatchSplitter> splitter_;

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "core/engine/loss_spec.h"
 #include "core/model/nodes.h"
 #include "core/model/operators.h"
-#include "core/engine/loss_spec.h"
 
 namespace stagecraft {
 
@@ -31,12 +31,10 @@ struct Model {
   bool needs_two_samples = false;            ///< alone, a sample would give a BatchNorm one value for each channel
 };
 
-/// The tensors that training keeps for an entry of the model's state.
-enum class Slot {
-  value,
-  first_moment,  ///< AdamW's, or SGD's momentum
-  second_moment,
-};
+/// One of the tensors that training keeps for an entry of the model's state: its value, or an index into
+/// `optimizer_slots`.
+using Slot = int;
+inline constexpr Slot kValueSlot = -1;
 
 /// By LibTorch's schemas. Throws InputError, naming the operator and its module, if it cannot run.
 Aliasing aliasing_of(const Operation& operation);

@@ -99,10 +99,10 @@ Costs roofline(const Dag& dag, const DataSheet& device, Precision precision, int
 void estimate(Profile& profile, const Hardware& hardware, Precision precision) {
   const DataSheet& device = *hardware.device;
   if (std::ranges::none_of(profile.dag.nodes, [](const DagNode& it) { return it.flops > 0; })) {
-    reject(
-        "--machine {}: estimates times from operation counts, which this profile lacks. Give the model itself, or a "
-        "machine file without \"device\", which keeps the profile's times.",
-        hardware.name);
+    refuse("profile-without-flops",
+           "@machine {}: estimates times from operation counts, which this profile lacks. Give the model itself, or a "
+           "machine file without \"device\", which keeps the profile's times.",
+           hardware.name);
   }
   profile.costs.clear();
   profile.stream_costs.clear();

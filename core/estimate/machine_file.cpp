@@ -28,13 +28,13 @@ Hardware preset(const char* name, const char* device, double fp32, double bf16, 
           .network = Link{25 * kGiga, 10 * kMicro}};
 }
 
-const Hardware& find_preset(const std::string& name, const std::string& complaint) {
+const Hardware& find_preset(const std::string& name, const Diagnostic& complaint) {
   const auto& presets = machine_presets();
   const auto found = std::ranges::find_if(presets, [&](const Hardware& it) { return same_word(it.name, name); });
   if (found != presets.end()) return *found;
   std::vector<std::string> names;
   for (const Hardware& it : presets) names.push_back(it.name);
-  reject("{} The presets are: {}.", complaint, fmt::join(names, ", "));
+  refuse("presets", "{} The presets are: {}.", complaint, fmt::join(names, ", "));
 }
 
 /// Multiplies the number by `unit`. Bytes, whose unit is 1, may be a text such as "80GiB".
@@ -43,8 +43,8 @@ void read_amount(const Members& members, const char* key, double unit, double& o
   if (value == nullptr) return;
   const std::string where = fmt::format("{}: \"{}\"", members.where(), key);
   const auto parse = std::string_view(key).ends_with("bandwidth") ? parse_rate : parse_bytes;
-  const double amount =
-      unit == 1 && value->is_string() ? parse(value->get<std::string>(), where.c_str()) : members.required<double>(key);
+  const double amount = unit == 1 && value->is_string() ? parse(value->get<std::string>(), plain_text(where))
+                                                        : members.required<double>(key);
   if (amount < 0 || (amount == 0 && !may_be_zero)) reject("{} is {}. Give a number above 0.", where, amount);
   out = amount * unit;
 }
@@ -105,7 +105,12 @@ const std::vector<Hardware>& machine_presets() {
 
 Hardware load_machine(const std::string& source) {
   if (is_file(source)) return parse_machine(read_file(source), source);
-  return find_preset(source, fmt::format("--machine: '{}' is neither a file nor a preset.", source));
+  return find_preset(source, diagnose("unknown-machine", "@machine: '{}' is neither a file nor a preset.", source));
+}
+
+Profile on_machine(Profile profile, const Settings& settings) {
+  if (settings.options.machine.empty()) return profile;
+  return on_machine(std::move(profile), load_machine(settings.options.machine), settings.recipe.working_precision());
 }
 
 Hardware parse_machine(std::string_view text, const std::string& source) {
@@ -117,7 +122,8 @@ Hardware parse_machine(std::string_view text, const std::string& source) {
   Hardware hardware;
   if (const Json* device = members.find("device"); device != nullptr && device->is_string()) {
     const auto name = device->get<std::string>();
-    hardware = find_preset(name, fmt::format("{}: \"device\" is '{}', which is no preset.", source, name));
+    hardware =
+        find_preset(name, diagnose("unknown-device", "{}: \"device\" is '{}', which is no preset.", source, name));
   } else if (device != nullptr) {
     hardware.device = read_sheet(members.object("device"));
   }

@@ -73,12 +73,12 @@ std::string graph_dot(const Dag& dag, const std::vector<int>& stage_of) {
 std::string graph_svg(const Dag& dag, const std::vector<int>& stage_of) {
   const std::int64_t bends = bends_of(adjacency_of(dag));
   if (count_of(dag.nodes) > kMaxDrawnNodes || bends > kMaxDrawnBends) {
-    reject(
-        "The graph is too large to draw: it has {} nodes, and its edges pass {} rows of them, where the limits are {} "
-        "and {}. Export it as .dot, which has none.",
-        dag.nodes.size(), bends, kMaxDrawnNodes, kMaxDrawnBends);
+    refuse("too-large-to-draw",
+           "The graph is too large to draw: it has {} nodes, and its edges pass {} rows of them, where the limits are "
+           "{} and {}. Export it as .dot, which has none.",
+           dag.nodes.size(), bends, kMaxDrawnNodes, kMaxDrawnBends);
   }
-  return draw_svg(graph_dot(dag, stage_of));
+  return run_dot(graph_dot(dag, stage_of), "svg");
 }
 
 }  // namespace stagecraft

@@ -1,13 +1,11 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 
 namespace stagecraft {
 
-/// A package's own, or the one that the build found.
-std::string dot_program();
-
-/// Runs Graphviz's `dot` as a child process. Throws InputError if it takes over a minute of processor time.
-std::string draw_svg(const std::string& source);
+/// Runs Graphviz's `dot`, for an output format such as "svg". Throws InputError if it takes over a minute.
+std::string run_dot(const std::string& source, const std::string& format, const std::stop_token& stop = {});
 
 }  // namespace stagecraft

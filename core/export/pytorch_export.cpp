@@ -16,16 +16,18 @@
 namespace stagecraft {
 namespace {
 
-constexpr const char* kRemedy =
-    "Plan with --module-cuts, which keeps cuts where PyTorch can make them, or give --cut-after a module that is "
-    "called once.";
+Diagnostic module_cuts_remedy() {
+  return diagnose("use-module-cuts",
+                  "Plan with @module-cuts=on, which keeps cuts where PyTorch can make them, or give @cut-after a "
+                  "module that is called once.");
+}
 
 /// The whole copies of the pipeline that share the micro-batches evenly.
 int pipelines_of(const Plan& plan) {
   int pipelines = 0;
   for (const StageSettings& stage : plan.stages) pipelines = std::gcd(pipelines, stage.replicas);
   if (plan.schedule == kCsvSchedule)
-    return plan.micro_batches / parse_schedule_csv(plan.schedule_csv, "--schedule").micro_batches;
+    return plan.micro_batches / parse_schedule_csv(plan.schedule_csv, "the schedule").micro_batches;
   return plan.micro_batches % pipelines == 0 ? pipelines : 1;
 }
 
@@ -39,9 +41,10 @@ std::vector<int> positions_of(const Dag& dag, const Plan& plan) {
   for (int node = 1; node < count_of(dag.nodes); ++node) {
     const int before = plan.stage_of[node - 1], stage = plan.stage_of[node];
     if (stage < before) {
-      reject(
+      refuse(
+          "cut-out-of-order",
           "A split_spec cuts a model in the order in which it runs, but {} of stage {} runs before {} of stage {}. {}",
-          place_of(dag.nodes[node - 1]), before, place_of(dag.nodes[node]), stage, kRemedy);
+          place_of(dag.nodes[node - 1]), before, place_of(dag.nodes[node]), stage, module_cuts_remedy());
     }
     if (stage > before) positions.push_back(node);
   }
@@ -73,22 +76,24 @@ std::string schedule_csv(const Profile& profile, const Plan& plan) {
 
 std::string split_spec(const Dag& dag, const Plan& plan) {
   if (plan.stages.size() > 1 && std::ranges::all_of(dag.nodes, &std::string::empty, &DagNode::module))
-    reject("A split_spec names modules, and this model names none. Plan a zoo model or a .pt2 file with submodules.");
+    refuse("no-modules",
+           "A split_spec names modules, and this model names none. Plan a zoo model or a .pt2 file with submodules.");
   const std::vector<int> positions = positions_of(dag, plan);
   const auto points = split_points(dag, positions);
   std::string entries;
-  std::vector<std::string> misplaced;
+  std::vector<Diagnostic> misplaced;
   for (int cut = 0; cut < count_of(points); ++cut) {
     if (const auto& point = points[cut]) {
       entries += fmt::format("    {:?}: SplitPoint.{},\n", point->module, point->end ? "END" : "BEGINNING");
     } else {
-      misplaced.push_back(fmt::format("the cut after stage {}, between {} and {}", cut,
-                                      place_of(dag.nodes[positions[cut] - 1]), place_of(dag.nodes[positions[cut]])));
+      misplaced.push_back(diagnose("misplaced-cut", "the cut after stage {}, between {} and {}", cut,
+                                   place_of(dag.nodes[positions[cut] - 1]), place_of(dag.nodes[positions[cut]])));
     }
   }
   if (!misplaced.empty()) {
-    reject("A split_spec cuts either before or after a module that is called once, so it cannot express {}. {}",
-           fmt::join(misplaced, ", nor "), kRemedy);
+    refuse("cut-within-module",
+           "A split_spec cuts either before or after a module that is called once, so it cannot express {}. {}",
+           joined(misplaced, "; "), module_cuts_remedy());
   }
   return fmt::format(R"({} Use it so:
 #     pipe = torch.distributed.pipelining.pipeline(model, (micro_batch,), split_spec=split_spec)
@@ -102,19 +107,20 @@ micro_batches = {}
                      kSplitSpecMark, entries, place(plan).row_of, plan.micro_batches / pipelines_of(plan));
 }
 
-std::vector<std::string> pytorch_warnings(const Dag& dag, const Plan& plan) {
-  std::vector<std::string> warnings;
+std::vector<Diagnostic> pytorch_warnings(const Dag& dag, const Plan& plan) {
+  std::vector<Diagnostic> warnings;
   if (std::ranges::any_of(plan.stages, [](const StageSettings& it) { return it.replicas > 1; })) {
-    warnings.emplace_back(
-        "The export describes one copy of each stage. For the plan's replicas, wrap the stages in "
-        "DistributedDataParallel, or plan with --replicas 1.");
+    warnings.emplace_back(diagnose("export-without-replicas",
+                                   "The export describes one copy of each stage. For the plan's replicas, wrap the "
+                                   "stages in DistributedDataParallel, or plan with @replicas 1."));
   }
   const auto shared = std::ranges::find_if(dag.state, [&](const DagState& state) {
     const auto elsewhere = [&](int node) { return plan.stage_of[node] != plan.stage_of[state.readers.front()]; };
     return state.trained && std::ranges::any_of(state.readers, elsewhere);
   });
   if (shared != dag.state.end()) {
-    warnings.push_back(fmt::format(
+    warnings.push_back(diagnose(
+        "export-unties",
         "Several stages hold '{}', and PyTorch trains their copies apart. Sum their gradients before each update.",
         shared->name));
   }
@@ -127,16 +133,17 @@ std::vector<std::string> pytorch_warnings(const Dag& dag, const Plan& plan) {
     for (const int reader : tensor.readers) fed[reader] = true;
   }
   if (forked != nullptr) {
-    warnings.push_back(
-        fmt::format("Several later stages read the output of '{}', which PyTorch cannot train. Cut at most once "
-                    "before its last reader.",
-                    dag.nodes[forked->producer].name));
+    warnings.push_back(diagnose("export-forks",
+                                "Several later stages read the output of '{}', which PyTorch cannot train. Cut at most "
+                                "once before its last reader.",
+                                dag.nodes[forked->producer].name));
   }
   for (int node = 0; node < count_of(fed); ++node) {
     if (fed[node] || plan.stage_of[node] == 0) continue;
     warnings.push_back(
-        fmt::format("'{}' reads the model's inputs, which PyTorch gives to the first stage alone. Cut after it.",
-                    dag.nodes[node].name));
+        diagnose("export-late-input",
+                 "'{}' reads the model's inputs, which PyTorch gives to the first stage alone. Cut after it.",
+                 dag.nodes[node].name));
     break;
   }
   return warnings;

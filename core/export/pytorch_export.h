@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/diagnostic.h"
 #include "core/plan/plan.h"
 #include "core/plan/profile.h"
 
@@ -22,6 +23,6 @@ inline constexpr std::string_view kSplitSpecMark = "# Written by Stagecraft.";
 std::string split_spec(const Dag& dag, const Plan& plan);
 
 /// What the plan does that PyTorch would not, given only these two files.
-std::vector<std::string> pytorch_warnings(const Dag& dag, const Plan& plan);
+std::vector<Diagnostic> pytorch_warnings(const Dag& dag, const Plan& plan);
 
 }  // namespace stagecraft

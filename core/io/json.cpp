@@ -113,7 +113,7 @@ Members::Members(const Json& object, std::string where) : object_(&object), wher
   if (!object.is_object()) reject("{}: is a JSON {}, but must be an object. Mend it.", where_, object.type_name());
 }
 
-void Members::allow_only(std::initializer_list<std::string_view> keys) const {
+void Members::allow_only(const std::vector<std::string>& keys) const {
   for (const auto& [key, value] : object_->items()) {
     if (!contains(keys, key)) reject("{}: {:?} is not a key here. Use one of: {}.", where_, key, fmt::join(keys, ", "));
   }

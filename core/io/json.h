@@ -28,13 +28,18 @@ OrderedJson format_header(std::string_view kind, int version);
 /// Throws InputError unless the file is of this kind, and of this version or an older one.
 void check_header(const Json& json, std::string_view kind, int version, const std::string& source);
 
+template <typename T>
+void put(OrderedJson& object, const char* key, const std::optional<T>& value) {
+  if (value) object[key] = *value;
+}
+
 /// Reads the members of a JSON object, and names the key when one is missing, unknown or of the wrong type.
 class Members {
  public:
   /// `where` is the file and the object's place in it.
   Members(const Json& object, std::string where);
 
-  void allow_only(std::initializer_list<std::string_view> keys) const;
+  void allow_only(const std::vector<std::string>& keys) const;
   /// Null if the key is absent or its value is null.
   const Json* find(const char* key) const;
 
@@ -62,10 +67,9 @@ class Members {
   std::vector<Members> objects(const char* key) const;
   Members object(const char* key) const;
   const std::string& where() const { return where_; }
-
- private:
   [[noreturn]] void reject_value(const char* key, const Json& value) const;
 
+ private:
   /// As 1e4 is, though written as a float.
   static bool is_whole(const Json& value);
 

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/base/diagnostic.h"
 #include "core/io/tensor_type.h"
 
 namespace stagecraft {
@@ -141,8 +142,8 @@ struct Graph {
   std::vector<Port> outputs;
   int example_batch = 0;
   bool dynamic_batch = true;
-  std::string archive;             ///< the file that StoredData refers to
-  std::vector<std::string> notes;  ///< what the user should know about this model
+  std::string archive;            ///< the file that StoredData refers to
+  std::vector<Diagnostic> notes;  ///< what the user should know about this model
 
   ValueId add(Value value);
   /// Per value, its index in `state`, or -1.

@@ -88,7 +88,8 @@ class Grouping {
     add_state();
     add_nodes();
     if (node_making(nodes_.output) < 0) {
-      reject("The model's output '{}' is not computed from its inputs, so there is nothing to train.",
+      refuse("output-is-constant",
+             "The model's output '{}' is not computed from its inputs, so there is nothing to train.",
              graph_.values[nodes_.output].name);
     }
     nodes_.output_node = node_making(nodes_.output);
@@ -140,7 +141,7 @@ class Grouping {
   void add_node(int index) {
     const Operation& operation = graph_.operations[index];
     if (count_of(nodes_.dag.nodes) == kMaxNodes)
-      reject("The model has more than {} nodes, which is the limit.", kMaxNodes);
+      refuse("too-many-nodes", "The model has more than {} nodes, which is the limit.", kMaxNodes);
     const auto layer = layer_of(graph_, operation);
     const Operation& shown = main_part_of(operation);
     node_of_[index] = count_of(nodes_.dag.nodes);

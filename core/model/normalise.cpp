@@ -115,8 +115,9 @@ void make_names_unique(Graph& graph) {
 void note_evaluation_mode(Graph& graph) {
   if (is_in_eval_mode(graph)) {
     graph.notes.emplace_back(
-        "The model was exported in eval mode, and trains as exported: BatchNorm is frozen and dropout is off. Call "
-        "model.train() before torch.export.export to change that.");
+        diagnose("eval-mode",
+                 "The model was exported in eval mode, and trains as exported: BatchNorm is frozen and dropout is off. "
+                 "Call model.train() before torch.export.export to change that."));
   }
 }
 

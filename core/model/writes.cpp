@@ -163,10 +163,10 @@ class Resolver {
       const ValueId base = links_[id].base;
       if (drafts.contains(base)) continue;
       if (state_of_[base] >= 0 && graph_.state[state_of_[base]].parameter) {
-        reject(
-            "{} changes the parameter '{}' in the forward pass, which pipelined training cannot follow. Make it a "
-            "buffer.",
-            describe(original), graph_.state[state_of_[base]].names.front());
+        refuse("parameter-changes",
+               "{} changes the parameter '{}' in the forward pass, which pipelined training cannot follow. Make it a "
+               "buffer.",
+               describe(original), graph_.state[state_of_[base]].names.front());
       }
       const ValueId copy = drafts[base][base] = renamed(base);
       block.operations.push_back(

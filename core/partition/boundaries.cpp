@@ -5,7 +5,7 @@
 
 #include "core/base/indices.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 
 // Only nodes of the two stages change sides. That unites the cut with the boundary before and intersects it with the
 // one after, and unions and intersections of cuts are cuts.
@@ -66,12 +66,6 @@ std::vector<int> crossing_tensors(const Dag& dag, const Cut& cut) {
   return tensors;
 }
 
-double summed_bytes(const Costs& costs, const std::vector<int>& tensors) {
-  double bytes = 0;
-  for (const int tensor : tensors) bytes += costs.tensor_bytes[tensor];
-  return bytes;
-}
-
 int nearest_boundary(const StageOf& stage_of, const Cut& cut) {
   std::pair best(count_of(cut) + 1, -1);
   for (int boundary = std::ranges::max(stage_of) - 1; boundary >= 0; --boundary) {
@@ -107,4 +101,4 @@ Cut middle_cut(const StageOf& stage_of, int stage, const std::vector<double>& no
   return cut;
 }
 
-}  // namespace stagecraft::gui
+}  // namespace stagecraft

@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "core/partition/cut.h"
-#include "core/plan/profile.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 
 /// The stage of each node. Boundary b lies between stages b and b + 1.
 using StageOf = std::vector<int>;
@@ -29,7 +28,6 @@ Cut cut_of(const StageOf& stage_of, int boundary);
 
 /// The tensors that are made in the cut and read outside it.
 std::vector<int> crossing_tensors(const Dag& dag, const Cut& cut);
-double summed_bytes(const Costs& costs, const std::vector<int>& tensors);
 
 /// The boundary that can go to the cut with the fewest nodes changing sides; -1 if there is none.
 int nearest_boundary(const StageOf& stage_of, const Cut& cut);
@@ -37,4 +35,4 @@ int nearest_boundary(const StageOf& stage_of, const Cut& cut);
 /// The cut that divides the stage into the most even halves, among the prefixes of the nodes' order.
 Cut middle_cut(const StageOf& stage_of, int stage, const std::vector<double>& node_seconds);
 
-}  // namespace stagecraft::gui
+}  // namespace stagecraft

@@ -17,7 +17,8 @@ std::vector<int> nodes_named(const Dag& dag, const std::string& name, Prefer pre
   }
   if (!nodes.empty() && (prefer == Prefer::module || found == dag.nodes.end())) return nodes;
   if (found == dag.nodes.end()) {
-    reject("cannot cut after '{}': the model has no module or node of that name; check its spelling", name);
+    refuse("unknown-cut", "Cannot cut after '{}': the model has no module or node of that name. Check its spelling.",
+           name);
   }
   return {static_cast<int>(found - dag.nodes.begin())};
 }

@@ -1,1 +1,1 @@
-stagecraft_library(plan PUBLIC stagecraft_graph)
+stagecraft_library(plan PUBLIC stagecraft_partition)

@@ -3,24 +3,15 @@
 #include <algorithm>
 
 #include "core/base/indices.h"
+#include "core/settings/table.h"
 
 namespace stagecraft {
 namespace {
 
-template <typename T>
-void replace(std::optional<T>& saved, const std::optional<T>& given) {
-  if (given) saved = given;
-}
-
-template <typename T>
-void replace(std::vector<T>& saved, const std::vector<T>& given) {
-  if (!given.empty()) saved = given;
-}
-
 /// A setting that all stages share carries over to another number of stages.
 template <typename T>
 void keep_if_shared(std::vector<T>& per_stage) {
-  per_stage.resize(all_equal(per_stage) && !per_stage.empty() ? 1 : 0);
+  per_stage = all_equal(per_stage) && !per_stage.empty() ? std::vector<T>(1, per_stage.front()) : std::vector<T>();
 }
 
 template <typename T>
@@ -41,21 +32,25 @@ StageSettings settings_for_stage(const PlanRequest& options, int stage) {
           for_stage(options.recompute, stage, false)};
 }
 
-PlanRequest options_of(const Plan& plan, const Dag& dag) {
-  PlanRequest options{.devices = plan.devices,
-                      .batch = plan.batch,
-                      .micro_batches = plan.micro_batches,
-                      .schedule = plan.schedule,
-                      .schedule_csv = plan.schedule_csv,
-                      .stage_streams = plan.stage_streams,
-                      .sync_streams = plan.sync_streams,
-                      .overlap = plan.overlap,
-                      .precision = plan.precision,
-                      .bandwidth = plan.bandwidth,
-                      .memory = plan.memory,
-                      .speeds = plan.speeds,
-                      .device_order = plan.device_order};
-  options.stage_nodes.resize(plan.stages.size());
+PlanRequest options_of(const Plan& plan, const Dag& dag, PlanRequest base) {
+  PlanRequest options = std::move(base);
+  options.devices = plan.devices;
+  options.stages.reset();
+  options.cut_after.clear();
+  options.micro_batches = plan.micro_batches;
+  options.schedule = plan.schedule;
+  options.schedule_csv = plan.schedule_csv;
+  options.stage_streams = plan.stage_streams;
+  options.sync_streams = plan.sync_streams;
+  options.overlap = plan.overlap;
+  options.bandwidth = plan.bandwidth;
+  options.memory = plan.memory;
+  options.speeds = plan.speeds;
+  options.device_order = plan.device_order;
+  options.cuda_graphs = plan.cuda_graphs;
+  options.replicas = options.layer_streams = {};
+  options.recompute = {};
+  options.stage_nodes.assign(plan.stages.size(), {});
   for (int node = 0; node < count_of(dag.nodes); ++node) {
     options.stage_nodes[plan.stage_of[node]].push_back(dag.nodes[node].name);
   }
@@ -65,6 +60,14 @@ PlanRequest options_of(const Plan& plan, const Dag& dag) {
     options.recompute.push_back(stage.recompute);
   }
   return options;
+}
+
+Settings settled(Settings settings, const Plan& plan, const Dag& dag) {
+  settings.options = options_of(plan, dag, std::move(settings.options));
+  settings.options.objective = Objective::step_time;
+  settings.recipe.batch = plan.batch;
+  settings.recipe.precision = plan.precision;
+  return settings;
 }
 
 PlanRequest override_options(PlanRequest saved, const PlanRequest& given) {
@@ -90,32 +93,14 @@ PlanRequest override_options(PlanRequest saved, const PlanRequest& given) {
     saved.speeds.clear();
     saved.device_order.clear();
   }
-  if (!given.machine.empty()) saved.machine = given.machine;
-  saved.module_cuts |= given.module_cuts;
   if (given.schedule) saved.schedule_csv = given.schedule_csv;
-
-  replace(saved.backend, given.backend);
-  replace(saved.devices, given.devices);
-  replace(saved.stages, given.stages);
-  replace(saved.cut_after, given.cut_after);
-  replace(saved.stage_nodes, given.stage_nodes);
-  replace(saved.replicas, given.replicas);
-  replace(saved.layer_streams, given.layer_streams);
-  replace(saved.recompute, given.recompute);
-  replace(saved.batch, given.batch);
-  replace(saved.micro_batches, given.micro_batches);
-  replace(saved.schedule, given.schedule);
-  replace(saved.stage_streams, given.stage_streams);
-  replace(saved.sync_streams, given.sync_streams);
-  replace(saved.overlap, given.overlap);
-  replace(saved.precision, given.precision);
-  replace(saved.bandwidth, given.bandwidth);
-  replace(saved.memory, given.memory);
-  replace(saved.speeds, given.speeds);
-  replace(saved.device_order, given.device_order);
-  replace(saved.pinned, given.pinned);
-  saved.objective = given.objective;
-  return saved;
+  if (!given.stage_nodes.empty()) saved.stage_nodes = given.stage_nodes;
+  Settings result{.options = std::move(saved)};
+  const Settings wishes{.options = given};
+  for (const Setting& setting : all_settings()) {
+    if (!setting.is_default(wishes)) setting.field.set(result, setting.field.get(wishes));
+  }
+  return result.options;
 }
 
 std::vector<int> split_batch(int samples, int micro_batches) {

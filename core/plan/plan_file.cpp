@@ -2,13 +2,11 @@
 
 #include "core/base/files.h"
 #include "core/base/indices.h"
+#include "core/base/run_layout.h"
 #include "core/base/text.h"
-#include "core/formats/recipe_json.h"
-#include "core/run/run_files.h"
-#include "core/formats/settings_json.h"
 #include "core/plan/stored_path.h"
 #include "core/plan/validity.h"
-#include "core/schedule/generators.h"
+#include "core/settings/values.h"
 
 namespace stagecraft {
 namespace {
@@ -31,23 +29,12 @@ OrderedJson stages_json(const PlanRequest& options) {
   return stages;
 }
 
-/// "stages" is a list, or a number that leaves the cuts to the planner.
-void read_stages(const Members& members, PlanRequest& options) {
-  if (const Json* stages = members.find("stages"); stages == nullptr || stages->is_number()) {
-    members.read("cut_after", options.cut_after);
-    members.read("replicas", options.replicas);
-    members.read("layer_streams", options.layer_streams);
-    if (const Json* flags = members.find("recompute")) {
-      if (!flags->is_array() || !std::ranges::all_of(*flags, &Json::is_boolean))
-        reject("{}: \"recompute\" must be a list of true or false.", members.where());
-      options.recompute = flags->get<std::vector<bool>>();
-    }
-    return members.read("stages", options.stages);
-  }
-  for (const char* key : {"cut_after", "replicas", "layer_streams", "recompute"}) {
-    if (members.find(key) != nullptr)
-      reject("{}: has both \"{}\" and a list of \"stages\". Set it in each stage.", members.where(), key);
-  }
+/// "stages" is a number that leaves the cuts to the planner, or a list that takes the place of these settings.
+bool is_in_stage_list(const Setting& setting) {
+  return contains(Words{"stages", "cut-after", "replicas", "layer-streams", "recompute"}, setting.name);
+}
+
+void read_stage_list(const Members& members, PlanRequest& options) {
   for (const Members& stage : members.objects("stages")) {
     stage.allow_only({"nodes", "replicas", "layer_streams", "recompute"});
     StageSettings settings;
@@ -76,115 +63,75 @@ std::optional<RunRecord> record_in(const Members& members, const fs::path& path,
   return record;
 }
 
-/// Calls `visit` with each path that the file has: as it is stored, and its place in the plan.
-template <typename Document, typename File, typename Visit>
-void for_each_path(const Document& json, File& plan, const Visit& visit) {
-  const auto at = [&](const char* pointer, auto& path) {
-    const typename Document::json_pointer place(pointer);
-    if (json.contains(place) && json[place].is_string()) visit(json[place].template get<std::string>(), path);
-  };
-  at("/model", plan.model);
-  at("/machine", plan.options.machine);
-  at("/training/data", plan.recipe.data);
-  at("/training/weights", plan.recipe.weights);
+bool is_path(const Setting& setting) { return setting.unit == Unit::path || setting.unit == Unit::data_path; }
+PathKind path_kind(const Setting& setting) { return setting.unit == Unit::data_path ? PathKind::data : PathKind::file; }
+
+std::vector<std::string> keys_of(bool training, std::vector<std::string> others) {
+  for (const Setting& setting : all_settings()) {
+    if (setting.is_under_training() == training) others.push_back(setting.key());
+  }
+  return others;
 }
 
 }  // namespace
 
-Settings Settings::settled(const Plan& plan, const Dag& dag) const {
-  Settings file{model, options_of(plan, dag), recipe, run};
-  file.options.backend = options.backend;
-  file.options.machine = options.machine;
-  file.options.pinned = options.pinned;
-  file.options.module_cuts = options.module_cuts;
-  return file;
-}
-
 Settings parse_plan(std::string_view text, const fs::path& path) {
   const Json json = parse_edited_json(text, path.string());
   check_header(json, "plan", kPlanVersion, path.string());
-  const Members members(json, path.string());
-  members.allow_only(
-      {"format",   "version",       "model",         "backend",      "devices",  "batch",       "micro_batches",
-       "schedule", "schedule_csv",  "stage_streams", "sync_streams", "overlap",  "precision",   "bandwidth",
-       "memory",   "speeds",        "device_order",  "machine",      "pinned",   "module_cuts", "cut_after",
-       "replicas", "layer_streams", "recompute",     "stages",       "training", "saved_in",    "run"});
-  Settings plan{.model = usable_path(members.required<std::string>("model"), folder_of(path)),
-                .recipe = read_recipe(members.object("training"), folder_of(path))};
-  PlanRequest& options = plan.options;
-  members.read("backend", options.backend);
-  if (options.backend) options.backend = lower_case(*options.backend);
-  members.read("devices", options.devices);
-  members.read("batch", options.batch);
-  members.read("micro_batches", options.micro_batches);
-  members.read("schedule", options.schedule);
-  for (const Generator& it : generators()) {
-    if (options.schedule && same_word(*options.schedule, it.name)) options.schedule = it.name;
-  }
-  members.read("schedule_csv", options.schedule_csv);
-  members.read("stage_streams", options.stage_streams);
-  members.read("sync_streams", options.sync_streams);
-  members.read("overlap", options.overlap);
-  read_choice<Precision>(members, "precision", options.precision);
-  members.read("bandwidth", options.bandwidth);
-  members.read("memory", options.memory);
-  members.read("speeds", options.speeds);
-  members.read("device_order", options.device_order);
-  members.read("machine", options.machine);
-  options.machine = usable_path(options.machine, folder_of(path));
-  members.read("pinned", options.pinned);
-  members.read("module_cuts", options.module_cuts);
-  read_stages(members, options);
-  plan.run = record_in(members, path, plan.recipe);
+  const Members top(json, path.string()), training = top.object("training");
+  top.allow_only(keys_of(false, {"format", "version", "model", "schedule_csv", "training", "saved_in", "run"}));
+  training.allow_only(keys_of(true, {}));
   std::string saved_in;
-  members.read("saved_in", saved_in);
-  for_each_path(json, plan, [&](const std::string& stored, std::string& usable) {
-    if (leads_outside(stored)) usable = find_outside(stored, folder_of(path), saved_in);
-  });
+  top.read("saved_in", saved_in);
+  const auto usable = [&](const std::string& stored, PathKind kind) {
+    return leads_outside(stored) ? find_outside(stored, folder_of(path), saved_in)
+                                 : usable_path(stored, folder_of(path), kind);
+  };
+  Settings plan{.model = usable(top.required<std::string>("model"), PathKind::file)};
+  const bool lists_stages = top.find("stages") != nullptr && !top.find("stages")->is_number();
+  for (const Setting& setting : all_settings()) {
+    const Members& members = setting.is_under_training() ? training : top;
+    if (members.find(setting.key().c_str()) == nullptr || (lists_stages && setting.name == "stages")) continue;
+    if (lists_stages && is_in_stage_list(setting))
+      reject("{}: has both \"{}\" and a list of \"stages\". Set it in each stage.", top.where(), setting.key());
+    const SettingValue value = read_member(setting, members);
+    setting.field.set(plan, is_path(setting) ? SettingValue(usable(value, path_kind(setting))) : value);
+  }
+  if (lists_stages) read_stage_list(top, plan.options);
+  top.read("schedule_csv", plan.options.schedule_csv);
+  plan.run = record_in(top, path, plan.recipe);
   try {
-    check_options(options);
+    check_options(plan.options);
     check_recipe(plan.recipe);
   } catch (const InputError& error) {
-    reject("{}: {}", path.string(), error.what());
+    refuse("in-file", "{}: {}", path.string(), error.diagnostic());
   }
   return plan;
 }
 
 std::string format_plan(const Settings& plan, const fs::path& path) {
   const PlanRequest& options = plan.options;
-  OrderedJson json = format_header("plan", kPlanVersion);
-  json["model"] = stored_path(plan.model, folder_of(path));
-  put(json, "backend", options.backend);
-  put(json, "devices", options.devices);
-  put(json, "batch", options.batch);
-  put(json, "micro_batches", options.micro_batches);
-  put(json, "schedule", options.schedule);
-  if (!options.schedule_csv.empty()) json["schedule_csv"] = options.schedule_csv;
-  put(json, "stage_streams", options.stage_streams);
-  put(json, "sync_streams", options.sync_streams);
-  put(json, "overlap", options.overlap);
-  if (options.precision) json["precision"] = word_of(*options.precision);
-  put(json, "bandwidth", options.bandwidth);
-  put(json, "memory", options.memory);
-  if (!options.speeds.empty()) json["speeds"] = options.speeds;
-  if (!options.device_order.empty()) json["device_order"] = options.device_order;
-  if (!options.machine.empty()) json["machine"] = stored_path(options.machine, folder_of(path));
-  if (!options.pinned.empty()) json["pinned"] = options.pinned;
-  if (options.module_cuts) json["module_cuts"] = true;
-  json["training"] = recipe_json(plan.recipe, folder_of(path));
-  for_each_path(json, plan, [&](const std::string& stored, const std::string& /*usable*/) {
-    if (leads_outside(stored)) json["saved_in"] = folder_of(path).string();
-  });
-  if (plan.run && plan.run->folder.empty()) json["run"] = run_record_json(*plan.run);
-  if (!options.stage_nodes.empty()) {
-    json["stages"] = stages_json(options);
-  } else {
-    put(json, "stages", options.stages);
-    if (!options.cut_after.empty()) json["cut_after"] = options.cut_after;
-    if (!options.replicas.empty()) json["replicas"] = options.replicas;
-    if (!options.layer_streams.empty()) json["layer_streams"] = options.layer_streams;
-    if (!options.recompute.empty()) json["recompute"] = options.recompute;
+  OrderedJson json = format_header("plan", kPlanVersion), training = OrderedJson::object();
+  bool reaches_outside = false;
+  const auto stored = [&](const std::string& source, PathKind kind) {
+    std::string relative = stored_path(source, folder_of(path), kind);
+    reaches_outside |= leads_outside(relative);
+    return relative;
+  };
+  json["model"] = stored(plan.model, PathKind::file);
+  for (const Setting& setting : all_settings()) {
+    const SettingValue value = setting.field.get(plan);
+    if (value.is_null() || value == "" || (!options.stage_nodes.empty() && is_in_stage_list(setting))) continue;
+    // The recipe's defaults are written too, so that a run keeps them when they change.
+    if (!setting.is_under_training() && setting.is_default(plan)) continue;
+    (setting.is_under_training() ? training : json)[setting.key()] =
+        is_path(setting) ? SettingValue(stored(value, path_kind(setting))) : value;
   }
+  if (!options.schedule_csv.empty()) json["schedule_csv"] = options.schedule_csv;
+  json["training"] = training;
+  if (reaches_outside) json["saved_in"] = folder_of(path).string();
+  if (plan.run && plan.run->folder.empty()) json["run"] = run_record_json(*plan.run);
+  if (!options.stage_nodes.empty()) json["stages"] = stages_json(options);
   return dump_json(json, 2) + "\n";
 }
 

@@ -43,4 +43,10 @@ Profile uniform_profile(int stages, const NodeCost& cost, double latency) {
   return profile;
 }
 
+double summed_bytes(const Costs& costs, const std::vector<int>& tensors) {
+  double bytes = 0;
+  for (const int tensor : tensors) bytes += costs.tensor_bytes[tensor];
+  return bytes;
+}
+
 }  // namespace stagecraft

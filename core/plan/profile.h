@@ -92,4 +92,6 @@ Costs costs_at(const Profile& profile, int samples);
 /// A chain of equal nodes, one for each stage.
 Profile uniform_profile(int stages, const NodeCost& cost, double latency);
 
+double summed_bytes(const Costs& costs, const std::vector<int>& tensors);
+
 }  // namespace stagecraft

@@ -1,7 +1,7 @@
 #include "core/plan/stored_path.h"
 
 #include "core/base/files.h"
-#include "core/run/run_control.h"
+#include "core/base/run_layout.h"
 
 namespace stagecraft {
 namespace {

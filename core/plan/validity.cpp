@@ -10,13 +10,10 @@
 #include "core/base/indices.h"
 #include "core/partition/cut.h"
 #include "core/partition/module_cuts.h"
+#include "core/settings/values.h"
 
 namespace stagecraft {
 namespace {
-
-void check_range(const char* option, std::optional<int> value, int highest) {
-  if (value && (*value < 1 || *value > highest)) reject("{} is {}. Give 1 to {}.", option, *value, highest);
-}
 
 std::vector<int> stages_from_lists(const std::vector<std::vector<std::string>>& lists, const Dag& dag) {
   std::unordered_map<std::string_view, int> index;
@@ -26,14 +23,16 @@ std::vector<int> stages_from_lists(const std::vector<std::vector<std::string>>& 
     for (const std::string& name : lists[stage]) {
       const auto found = index.find(name);
       if (found == index.end()) {
-        reject("The plan's stage {} has the node '{}', which the model lacks. Plan again for this model.", stage, name);
+        refuse("unknown-node",
+               "The plan's stage {} has the node '{}', which the model lacks. Plan again for this model.", stage, name);
       }
-      if (stage_of[found->second] >= 0) reject("The plan has the node '{}' twice. Keep it in one stage.", name);
+      if (stage_of[found->second] >= 0)
+        refuse("node-twice", "The plan has the node '{}' twice. Keep it in one stage.", name);
       stage_of[found->second] = stage;
     }
   }
   if (const auto missing = std::ranges::find(stage_of, -1); missing != stage_of.end()) {
-    reject("The plan has no stage for the node '{}'. Plan again for this model.",
+    refuse("node-without-stage", "The plan has no stage for the node '{}'. Plan again for this model.",
            dag.nodes[missing - stage_of.begin()].name);
   }
   return stage_of;
@@ -57,11 +56,13 @@ std::vector<int> stages_from_cuts(const std::vector<std::vector<std::string>>& b
       if (cuts[stage].cut[node]) stage_of[node] = std::min(stage_of[node], stage);
     }
     if (!contains(stage_of, stage)) {
-      reject("{} {} gives the same cut as another boundary. Leave one out.", option, cuts[stage].names);
+      refuse("same-cut", "{} {} gives the same cut as another boundary. Leave one out.", mention_of(option),
+             cuts[stage].names);
     }
   }
   if (!contains(stage_of, count_of(cuts))) {
-    reject("{} {} leaves no node for the last stage. Cut earlier.", option, cuts.back().names);
+    refuse("last-stage-empty", "{} {} leaves no node for the last stage. Cut earlier.", mention_of(option),
+           cuts.back().names);
   }
   return stage_of;
 }
@@ -70,20 +71,21 @@ std::vector<int> stages_from_cuts(const std::vector<std::vector<std::string>>& b
 
 std::optional<int> stage_count(const PlanRequest& options) {
   std::optional<int> stages;
-  const char* fixed_by = "";
-  const auto agree = [&](const char* option, int count) {
+  Diagnostic fixed_by;
+  const auto agree = [&](const Diagnostic& option, int count) {
     if (stages && *stages != count) {
-      reject("{} makes {} stages, but {} is for {}. Make them agree.", fixed_by, *stages, option, count);
+      refuse("stage-counts-differ", "{} makes {} stages, but {} is for {}. Make them agree.", fixed_by, *stages, option,
+             count);
     }
     stages = count;
     fixed_by = option;
   };
-  if (options.stages) agree("--stages", *options.stages);
-  if (!options.cut_after.empty()) agree("--cut-after", count_of(options.cut_after) + 1);
-  if (!options.stage_nodes.empty()) agree("the saved plan", count_of(options.stage_nodes));
-  if (options.replicas.size() > 1) agree("--replicas", count_of(options.replicas));
-  if (options.layer_streams.size() > 1) agree("--layer-streams", count_of(options.layer_streams));
-  if (options.recompute.size() > 1) agree("--recompute", count_of(options.recompute));
+  if (options.stages) agree(mention_of("stages"), *options.stages);
+  if (!options.cut_after.empty()) agree(mention_of("cut-after"), count_of(options.cut_after) + 1);
+  if (!options.stage_nodes.empty()) agree(diagnose("saved-plan", "the saved plan"), count_of(options.stage_nodes));
+  if (options.replicas.size() > 1) agree(mention_of("replicas"), count_of(options.replicas));
+  if (options.layer_streams.size() > 1) agree(mention_of("layer-streams"), count_of(options.layer_streams));
+  if (options.recompute.size() > 1) agree(mention_of("recompute"), count_of(options.recompute));
   return stages;
 }
 
@@ -96,43 +98,35 @@ void check_speeds(const std::vector<double>& speeds, const std::string& where) {
 }
 
 void check_options(const PlanRequest& options) {
-  check_range("--devices", options.devices, kMaxDevices);
-  check_range("--stages", stage_count(options), kMaxNodes);
-  check_range("--batch", options.batch, kMaxBatch);
-  check_range("--micro-batches", options.micro_batches, kMaxMicroBatches);
-  check_range("--stage-streams", options.stage_streams, kMaxStreams);
-  check_range("--sync-streams", options.sync_streams, kMaxStreams);
-  for (const int replicas : options.replicas) check_range("--replicas", replicas, kMaxDevices);
-  for (const int streams : options.layer_streams) check_range("--layer-streams", streams, kMaxStreams);
-  if (!(options.bandwidth.value_or(1) > 0)) reject("--bandwidth is {}. Give a number above 0.", *options.bandwidth);
-  if (!(options.memory.value_or(1) > 0)) reject("--memory is {}. Give a number above 0.", *options.memory);
-  check_speeds(options.speeds, "--speeds");
+  check_ranges(options);
+  if (const int stages = stage_count(options).value_or(1); stages > kMaxNodes)
+    refuse("too-many-stages", "The plan has {} stages, over the limit of {}. Give fewer.", stages, kMaxNodes);
+  if (options.speeds.size() > kMaxDevices)
+    refuse("too-many-speeds", "@speeds is for {} devices. The limit is {}.", options.speeds.size(), kMaxDevices);
   std::vector<int> order = options.device_order;
   sort_unique(order);
   if (!order.empty() &&
       (order.size() != options.device_order.size() || order.front() != 0 || order.back() >= count_of(order))) {
-    reject("--device-order is {}. Give each device once, counted from 0.", fmt::join(options.device_order, ","));
+    refuse("bad-device-order", "@device-order is {}. Give each device once, counted from 0.",
+           fmt::join(options.device_order, ","));
   }
   for (const auto& [option, count] :
-       {std::pair("--speeds", count_of(options.speeds)), {"--device-order", count_of(order)}}) {
+       {std::pair("speeds", count_of(options.speeds)), {"device-order", count_of(order)}}) {
     if (count > 0 && count != options.devices.value_or(count))
-      reject("{} is for {} devices, but --devices is {}. Make them agree.", option, count, *options.devices);
-  }
-  if (const auto backend = options.backend.value_or("auto");
-      backend != "auto" && backend != "cpu" && backend != "cuda") {
-    reject("--backend is '{}'. Use auto, cpu or cuda.", backend);
+      refuse("device-counts-differ", "{} is for {} devices, but @devices is {}. Make them agree.", mention_of(option),
+             count, *options.devices);
   }
 }
 
 std::optional<std::vector<int>> given_stages(const PlanRequest& options, const Dag& dag) {
   if (!options.stage_nodes.empty()) return stages_from_lists(options.stage_nodes, dag);
-  if (!options.cut_after.empty()) return stages_from_cuts(options.cut_after, dag, "--cut-after", Prefer::module);
+  if (!options.cut_after.empty()) return stages_from_cuts(options.cut_after, dag, "cut-after", Prefer::module);
   return std::nullopt;
 }
 
 CutRules cut_rules(const PlanRequest& options, const Dag& dag) {
   CutRules rules;
-  if (!options.pinned.empty()) rules.section_of = stages_from_cuts(options.pinned, dag, "--pin-after", Prefer::node);
+  if (!options.pinned.empty()) rules.section_of = stages_from_cuts(options.pinned, dag, "pin-after", Prefer::node);
   if (options.module_cuts) rules.positions = module_boundaries(dag);
   for (const DagState& state : dag.state) {
     if (!state.changing || state.readers.size() < 2) continue;
@@ -145,12 +139,12 @@ CutRules cut_rules(const PlanRequest& options, const Dag& dag) {
   return rules;
 }
 
-void reject_fixed_size(int fixed_samples, const std::string& reason) {
-  reject(
-      "The model was exported with a fixed batch size of {0}, which its operators depend on, but {1}. Use "
-      "micro-batches of {0}, or export it with dynamic_shapes=({{0: torch.export.Dim.AUTO}},) and an example batch of "
-      "2 or more.",
-      fixed_samples, reason);
+void reject_fixed_size(int fixed_samples, const Diagnostic& reason) {
+  refuse("fixed-batch-size",
+         "The model was exported with a fixed batch size of {0}, which its operators depend on, but {1}. Use "
+         "micro-batches of {0}, or export it with dynamic_shapes=({{0: torch.export.Dim.AUTO}},) and an example batch "
+         "of 2 or more.",
+         fixed_samples, reason);
 }
 
 const DagState* divided_buffer(const Plan& plan, const Dag& dag) {
@@ -166,12 +160,14 @@ const DagState* divided_buffer(const Plan& plan, const Dag& dag) {
 void check_buffers(const Plan& plan, const Dag& dag) {
   if (const DagState* buffer = divided_buffer(plan, dag)) {
     const int first = buffer->readers.front(), stage = plan.stage_of[first];
-    reject("Every forward pass changes the buffer '{}', so a second copy of it would change the result. {}",
+    refuse("divided-buffer",
+           "Every forward pass changes the buffer '{}', so a second copy of it would change the result. {}",
            buffer->name,
            plan.stages[stage].replicas > 1
-               ? fmt::format("Give --replicas 1 for stage {}, which reads it, or for all stages.", stage)
-               : fmt::format("Move the cut with --cut-after, so that its readers from '{}' to '{}' are in one stage.",
-                             dag.nodes[first].name, dag.nodes[buffer->readers.back()].name));
+               ? diagnose("one-replica", "Give @replicas=1 for stage {}, which reads it, or for all stages.", stage)
+               : diagnose("readers-together",
+                          "Move the cut with @cut-after, so that its readers from '{}' to '{}' are in one stage.",
+                          dag.nodes[first].name, dag.nodes[buffer->readers.back()].name));
   }
 }
 
@@ -180,30 +176,34 @@ void check_plan(const Plan& plan, const Profile& profile) {
   std::vector<bool> used(plan.stages.size());
   for (const int stage : plan.stage_of) used.at(stage) = true;
   if (const auto empty = std::find(used.begin(), used.end(), false); empty != used.end()) {
-    reject("Stage {} has no node. Remove it, or move a boundary.", empty - used.begin());
+    refuse("empty-stage", "Stage {} has no node. Remove it, or move a boundary.", empty - used.begin());
   }
   for (const DagTensor& tensor : dag.tensors) {
     for (const int reader : tensor.readers) {
       if (plan.stage_of[reader] >= plan.stage_of[tensor.producer]) continue;
-      reject("'{}' in stage {} reads '{}' from the later stage {}. Move one of them.", dag.nodes[reader].name,
-             plan.stage_of[reader], dag.nodes[tensor.producer].name, plan.stage_of[tensor.producer]);
+      refuse("reads-later-stage", "'{}' in stage {} reads '{}' from the later stage {}. Move one of them.",
+             dag.nodes[reader].name, plan.stage_of[reader], dag.nodes[tensor.producer].name,
+             plan.stage_of[tensor.producer]);
     }
   }
   check_buffers(plan, dag);
   if (!plan.device_order.empty() && count_of(plan.device_order) != plan.devices)
-    reject("--device-order is for {} devices, but the plan has {}. Make them agree.", plan.device_order.size(),
-           plan.devices);
+    refuse("device-order-size", "@device-order is for {} devices, but the plan has {}. Make them agree.",
+           plan.device_order.size(), plan.devices);
   if (plan.micro_batches > plan.batch) {
-    reject("--micro-batches is {}, but the batch has only {} samples. Give fewer, or a larger --batch.",
+    refuse("more-micro-batches-than-samples",
+           "@micro-batches is {}, but the batch has only {} samples. Give fewer, or a larger @batch.",
            plan.micro_batches, plan.batch);
   }
   if (std::int64_t{plan.micro_batches} * count_of(plan.stages) > kMaxPasses) {
-    reject("{} stages with {} micro-batches are over the limit of {} passes a step. Give fewer of either.",
+    refuse("too-many-passes",
+           "{} stages with {} micro-batches are over the limit of {} passes a step. Give fewer of either.",
            plan.stages.size(), plan.micro_batches, kMaxPasses);
   }
   if (profile.fixed_samples > 0 && std::int64_t{profile.fixed_samples} * plan.micro_batches != plan.batch) {
-    reject_fixed_size(profile.fixed_samples,
-                      fmt::format("the plan has a batch of {} in {} micro-batches", plan.batch, plan.micro_batches));
+    reject_fixed_size(
+        profile.fixed_samples,
+        diagnose("batch-and-count", "the plan has a batch of {} in {} micro-batches", plan.batch, plan.micro_batches));
   }
 }
 

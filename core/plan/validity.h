@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/diagnostic.h"
 #include "core/partition/cut_rules.h"
 #include "core/plan/plan.h"
 
@@ -32,6 +33,6 @@ std::optional<std::vector<int>> given_stages(const PlanRequest& options, const D
 CutRules cut_rules(const PlanRequest& options, const Dag& dag);
 
 /// The message for a model that runs only at the size it was exported with, and cannot for this reason.
-[[noreturn]] void reject_fixed_size(int fixed_samples, const std::string& reason);
+[[noreturn]] void reject_fixed_size(int fixed_samples, const Diagnostic& reason);
 
 }  // namespace stagecraft

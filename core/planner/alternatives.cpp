@@ -77,17 +77,17 @@ std::vector<Outcome> runners_up(const Outcome& choice, std::vector<Outcome> trie
 /// What a user would set up by hand: the choice's batch, hardware and way of reducing, and none of its other settings.
 class Baselines {
  public:
-  Baselines(const Profile& profile, const PlanRequest& options, const Plan& choice, Cutter& cutter)
+  Baselines(const Profile& profile, const Brief& options, const Plan& choice, Cutter& cutter)
       : profile_(profile),
-        options_{.devices = choice.devices,
-                 .batch = choice.batch,
-                 .micro_batches = profile.costs.front().samples == 0 ? choice.micro_batches : options.micro_batches,
-                 .sync_streams = choice.sync_streams,
-                 .overlap = choice.overlap,
-                 .precision = choice.precision,
-                 .bandwidth = choice.bandwidth,
-                 .memory = choice.memory,
-                 .speeds = choice.speeds},
+        options_{{.devices = choice.devices,
+                  .micro_batches = profile.costs.front().samples == 0 ? choice.micro_batches : options.micro_batches,
+                  .sync_streams = choice.sync_streams,
+                  .overlap = choice.overlap,
+                  .bandwidth = choice.bandwidth,
+                  .memory = choice.memory,
+                  .speeds = choice.speeds},
+                 choice.batch,
+                 choice.precision},
         variations_(profile, options_, cutter.recipe()),
         choice_(choice),
         cutter_(cutter) {}
@@ -126,7 +126,7 @@ class Baselines {
   }
 
   const Profile& profile_;
-  PlanRequest options_;
+  Brief options_;
   Variations variations_;
   const Plan& choice_;
   Cutter& cutter_;
@@ -160,7 +160,7 @@ Plan evenly_cut(const Dag& dag, Plan layout, Kind kind) {
 }
 
 std::vector<Alternative> alternatives_to(const Outcome& choice, std::vector<Outcome> tried, const Profile& profile,
-                                         const PlanRequest& options, Cutter& cutter) {
+                                         const Brief& options, Cutter& cutter) {
   std::vector<Alternative> alternatives;
   for (const Outcome& it : runners_up(choice, std::move(tried)))
     alternatives.push_back(judged(Kind::runner_up, it, choice, profile.machine));

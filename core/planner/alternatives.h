@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/planner/brief.h"
 #include "core/planner/cutter.h"
 #include "core/planner/variations.h"
 
@@ -23,6 +24,6 @@ Plan evenly_cut(const Dag& dag, Plan layout, Alternative::Kind kind);
 
 /// The best of `tried` in other layouts and schedules, then the baselines, each with why it loses to the choice.
 std::vector<Alternative> alternatives_to(const Outcome& choice, std::vector<Outcome> tried, const Profile& profile,
-                                         const PlanRequest& options, Cutter& cutter);
+                                         const Brief& options, Cutter& cutter);
 
 }  // namespace stagecraft

@@ -23,7 +23,7 @@ constexpr int kMostSlowKinds = 3;  // of devices to leave out
 
 std::optional<Schedule> schedule_file(const PlanRequest& options) {
   if (options.schedule != kCsvSchedule) return std::nullopt;
-  return parse_schedule_csv(options.schedule_csv, "--schedule");
+  return parse_schedule_csv(options.schedule_csv, "the schedule");
 }
 
 /// Replicas would each change their own copy of a buffer, so the planner adds none to such a model.
@@ -32,13 +32,13 @@ bool may_replicate(const PlanRequest& options, const Profile& profile) {
          std::ranges::none_of(profile.dag.state, &DagState::changing);
 }
 
-int micro_batch_limit(const PlanRequest& options, const Profile& profile) {
+int micro_batch_limit(const Brief& options, const Profile& profile) {
   const bool fixed = options.micro_batches || profile.fixed_samples > 0;
   return fixed ? micro_batch_candidates(options, profile.fixed_samples).front() : most_micro_batches(options);
 }
 
 /// Stages are spread over the devices first: they share one only if they must, and are replicated only onto spare ones.
-std::vector<Plan> layouts_for_stages(const PlanRequest& options, const Profile& profile, int devices, int stages) {
+std::vector<Plan> layouts_for_stages(const Brief& options, const Profile& profile, int devices, int stages) {
   const auto file = schedule_file(options);
   const int rows = file ? count_of(file->rows) : stages;
   int streams = options.stage_streams.value_or(1);
@@ -59,7 +59,7 @@ std::vector<Plan> layouts_for_stages(const PlanRequest& options, const Profile& 
   return plans;
 }
 
-std::vector<Plan> layouts_for_devices(const PlanRequest& options, const Profile& profile, int devices) {
+std::vector<Plan> layouts_for_devices(const Brief& options, const Profile& profile, int devices) {
   const int streams = options.stage_streams.value_or(1);
   const int per_device = streams * (takes_turns(options) ? 2 : 1);
   const int nodes = count_of(profile.dag.nodes);
@@ -95,7 +95,7 @@ std::vector<Plan> layouts_for_devices(const PlanRequest& options, const Profile&
 
 }  // namespace
 
-Plan layout_of(const PlanRequest& options, const Profile& profile, int devices, int stages, int replicas, int streams) {
+Plan layout_of(const Brief& options, const Profile& profile, int devices, int stages, int replicas, int streams) {
   Plan plan{.devices = devices,
             .batch = batch_size(options, profile.fixed_samples),
             .schedule = options.schedule.value_or("1f1b"),
@@ -103,11 +103,12 @@ Plan layout_of(const PlanRequest& options, const Profile& profile, int devices, 
             .stage_streams = streams,
             .sync_streams = options.sync_streams.value_or(1),
             .overlap = options.overlap.value_or(true),
-            .precision = options.precision.value_or(Precision::fp32),
+            .precision = options.precision,
             .bandwidth = options.bandwidth,
             .memory = options.memory,
             .speeds = options.speeds,
-            .device_order = options.device_order};
+            .device_order = options.device_order,
+            .cuda_graphs = options.cuda_graphs.value_or(false)};
   for (int stage = 0; stage < stages; ++stage) {
     plan.stages.push_back(settings_for_stage(options, stage));
     if (options.replicas.empty()) plan.stages.back().replicas = replicas;
@@ -119,7 +120,7 @@ bool takes_turns(const PlanRequest& options) {
   return options.schedule && options.schedule != kCsvSchedule && find_generator(*options.schedule).row_of != nullptr;
 }
 
-int batch_size(const PlanRequest& options, int fixed_samples) {
+int batch_size(const Brief& options, int fixed_samples) {
   if (options.batch) return *options.batch;
   if (fixed_samples == 0) return std::max(kDefaultBatch, options.micro_batches.value_or(1));
   return fixed_samples * options.micro_batches.value_or(std::max(1, kDefaultBatch / fixed_samples));
@@ -139,7 +140,7 @@ int device_count(const PlanRequest& options, int available) {
   const auto stages = fixed_stage_count(options);
   const int replicas = settings_for_stage(options, 0).replicas;
   if (!stages) return std::max(available, replicas);
-  Plan plan = layout_of(options, {}, kMaxDevices, *stages, 1, options.stage_streams.value_or(1));
+  Plan plan = layout_of({options}, {}, kMaxDevices, *stages, 1, options.stage_streams.value_or(1));
   if (takes_turns(options)) return std::min(kMaxDevices, divide_up(*stages, 2 * plan.stage_streams) * replicas);
   return place(plan).devices;
 }
@@ -150,13 +151,14 @@ int device_count(const PlanRequest& options, const Machine& machine) {
   return machine.devices > 0 && !given ? machine.devices : count;
 }
 
-int most_micro_batches(const PlanRequest& options) { return std::min(batch_size(options, 0), kMaxMicroBatches); }
+int most_micro_batches(const Brief& options) { return std::min(batch_size(options, 0), kMaxMicroBatches); }
 
-std::vector<Plan> layout_candidates(const PlanRequest& options, const Profile& profile) {
+std::vector<Plan> layout_candidates(const Brief& options, const Profile& profile) {
   const int devices = device_count(options, profile.machine);
   const auto stages = fixed_stage_count(options);
   if (stages > count_of(profile.dag.nodes)) {
-    reject("--stages is {}, but the model's {} nodes can be cut into at most {} stages. Give fewer.", *stages,
+    refuse("more-stages-than-nodes",
+           "@stages is {}, but the model's {} nodes can be cut into at most {} stages. Give fewer.", *stages,
            profile.dag.nodes.size(), profile.dag.nodes.size());
   }
   const auto layouts_on = [&](int usable) {
@@ -184,7 +186,7 @@ std::vector<Plan> layout_candidates(const PlanRequest& options, const Profile& p
   return plans;
 }
 
-std::vector<int> micro_batch_candidates(const PlanRequest& options, int fixed_samples) {
+std::vector<int> micro_batch_candidates(const Brief& options, int fixed_samples) {
   if (options.micro_batches) return {*options.micro_batches};
   const int batch = batch_size(options, fixed_samples);
   int groups = 0, widest = 1;
@@ -195,7 +197,7 @@ std::vector<int> micro_batch_candidates(const PlanRequest& options, int fixed_sa
   if (const auto file = schedule_file(options)) return {file->micro_batches * std::max(groups, 1)};
   if (fixed_samples > 0) {
     if (batch % fixed_samples != 0)
-      reject_fixed_size(fixed_samples, fmt::format("--batch {} is no multiple of that", batch));
+      reject_fixed_size(fixed_samples, diagnose("batch-no-multiple", "@batch {} is no multiple of that", batch));
     return {batch / fixed_samples};
   }
   const int devices = std::max(device_count(options, 2), fixed_stage_count(options).value_or(1));

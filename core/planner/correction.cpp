@@ -5,8 +5,9 @@
 #include <map>
 
 #include "core/base/indices.h"
+#include "core/planner/edits.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 namespace {
 
 // The first steps build kernels and touch new memory.
@@ -98,18 +99,14 @@ Profile corrected_profile(Profile profile, const Plan& plan, const Recipe& recip
 Replanning replan(const Settings& file, const Profile& profile, const Trace& measured, const std::stop_token& stop) {
   const Plan current = make_plan(profile, file.options, file.recipe).plan;
   Profile corrected = corrected_profile(profile, current, file.recipe, measured);
-  const PlanRequest same_maths{.backend = file.options.backend,
-                               .devices = current.devices,
-                               .batch = current.batch,
-                               .micro_batches = current.micro_batches,
-                               .precision = current.precision,
-                               .bandwidth = current.bandwidth,
-                               .memory = current.memory,
-                               .speeds = current.speeds};
+  PlanRequest same_maths = file.options;
+  open_layout(same_maths);
+  same_maths.micro_batches = current.micro_batches;
+  same_maths.pinned.clear();
+  same_maths.sync_streams.reset();
   PlanRequest other_cuts = file.options;
   other_cuts.stages = count_of(current.stages);
-  other_cuts.stage_nodes.clear();
-  other_cuts.cut_after.clear();
+  open_cuts(other_cuts);
 
   PlanResult best = make_plan(corrected, file.options, file.recipe);
   const double current_seconds = best.simulation.step_seconds;
@@ -117,8 +114,8 @@ Replanning replan(const Settings& file, const Profile& profile, const Trace& mea
     PlanResult result = make_plan(corrected, options, file.recipe, stop);
     if (result.simulation.step_seconds < best.simulation.step_seconds) best = std::move(result);
   }
-  Settings best_file = file.settled(best.plan, corrected.dag);
+  Settings best_file = settled(file, best.plan, corrected.dag);
   return {std::move(corrected), current_seconds, std::move(best), std::move(best_file)};
 }
 
-}  // namespace stagecraft::gui
+}  // namespace stagecraft

@@ -6,7 +6,7 @@
 #include "core/plan/plan_file.h"
 #include "core/planner/planner.h"
 
-namespace stagecraft::gui {
+namespace stagecraft {
 
 /// What a stage's passes take in one step, over all micro-batches and replicas.
 struct PassSeconds {
@@ -43,4 +43,4 @@ struct Replanning {
 Replanning replan(const Settings& file, const Profile& profile, const Trace& measured,
                   const std::stop_token& stop = {});
 
-}  // namespace stagecraft::gui
+}  // namespace stagecraft

@@ -8,8 +8,8 @@
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/plan/validity.h"
-#include "core/schedule/placement.h"
 #include "core/planner/lean_cuts.h"
+#include "core/schedule/placement.h"
 #include "core/simulate/memory.h"
 
 namespace stagecraft {
@@ -93,7 +93,8 @@ Cutter::Cutter(const Profile& profile, const PlanRequest& options, const Recipe&
       by_bottleneck_(options.objective == Objective::bottleneck),
       allow_fewer_(by_bottleneck_ && !fixed_stage_count(options)) {
   if (module_cuts_ && rules_.positions && rules_.positions->empty())
-    reject("--module-cuts: {} has no boundary between modules to cut at. Leave the option out.", profile.model);
+    refuse("no-module-boundary", "@module-cuts: {} has no boundary between modules to cut at. Give @module-cuts=off.",
+           profile.model);
 }
 
 bool Cutter::allows(int stages) const {
@@ -102,13 +103,18 @@ bool Cutter::allows(int stages) const {
 
 void Cutter::require(int stages) const {
   if (stages < rules_.fewest_stages()) {
-    reject("--pin-after makes at least {} stages, but the plan has {}. Give more --stages or --devices, or fewer pins.",
+    refuse("more-pins-than-stages",
+           "@pin-after makes at least {} stages, but the plan has {}. Give more @stages or @devices, or fewer pins.",
            rules_.fewest_stages(), stages);
   }
   if (stages > most_stages_) {
-    reject("{} allows at most {} stages, but the plan has {}. Give fewer --stages.",
-           module_cuts_ ? "--module-cuts" : "A buffer that each forward pass changes stays in one stage, which",
-           most_stages_, stages);
+    module_cuts_
+        ? refuse("too-few-modules", "@module-cuts allows at most {} stages, but the plan has {}. Give fewer @stages.",
+                 most_stages_, stages)
+        : refuse("buffer-limits-stages",
+                 "A buffer that each forward pass changes stays in one stage, which allows at most {} stages, but the "
+                 "plan has {}. Give fewer @stages.",
+                 most_stages_, stages);
   }
 }
 

@@ -10,8 +10,8 @@
 #include "core/plan/validity.h"
 #include "core/planner/candidates.h"
 #include "core/planner/cutter.h"
-#include "core/simulate/memory.h"
 #include "core/planner/variations.h"
+#include "core/simulate/memory.h"
 
 namespace stagecraft {
 namespace {
@@ -25,16 +25,19 @@ constexpr double kTensorsShare = 0.9;
 
 struct Count {
   int value = 1;
-  std::string rule;
+  Diagnostic rule;
 };
 
 /// What makes the result depend on the micro-batches; empty if nothing does.
-std::string split_cause(const Dag& dag) {
-  if (!dag.coupling.empty()) return fmt::format("samples meet in the node '{}'", dag.coupling);
-  if (dag.batch_norm) return "BatchNorm normalises over a micro-batch";
+Diagnostic split_cause(const Dag& dag) {
+  if (!dag.coupling.empty()) return diagnose("cause-coupling", "samples meet in the node '{}'", dag.coupling);
+  if (dag.batch_norm) return diagnose("cause-batch-norm", "BatchNorm normalises over a micro-batch");
   const auto buffer = std::ranges::find_if(dag.state, [](const DagState& it) { return it.changing || it.statistics; });
-  if (buffer != dag.state.end()) return fmt::format("each micro-batch changes the buffer '{}'", buffer->name);
-  return dag.random ? "random numbers, such as dropout's masks, are drawn for each micro-batch" : "";
+  if (buffer != dag.state.end())
+    return diagnose("cause-buffer", "each micro-batch changes the buffer '{}'", buffer->name);
+  return dag.random
+             ? diagnose("cause-random", "random numbers, such as dropout's masks, are drawn for each micro-batch")
+             : Diagnostic();
 }
 
 /// What the options say of the layout.
@@ -43,7 +46,7 @@ struct Grid {
   int copies = 0;
 };
 
-Grid grid_of(const Dag& dag, const PlanRequest& options) {
+Grid grid_of(const Dag& dag, const Brief& options) {
   const int devices = *options.devices;
   const bool single = options.objective == Objective::bottleneck || std::ranges::any_of(dag.state, &DagState::changing);
   const int given = !options.replicas.empty() ? std::ranges::max(options.replicas) : single ? 1 : 0;
@@ -55,19 +58,19 @@ Grid grid_of(const Dag& dag, const PlanRequest& options) {
   return {length, given > 0 ? given : devices / length};
 }
 
-Count count_by_layout(const Dag& dag, const PlanRequest& options, const Grid& grid) {
+Count count_by_layout(const Dag& dag, const Brief& options, const Grid& grid) {
   const int batch = batch_size(options, 0);
-  Count count{grid.copies, "one for each device"};
+  Count count{grid.copies, diagnose("one-per-device", "one for each device")};
   if (grid.length > 1)
     count = {kPerPipelineDevice * grid.length * grid.copies,
-             fmt::format("{} for each device of a pipeline", kPerPipelineDevice)};
-  if (count.value == 1) return {1, "one device takes the batch whole"};
+             diagnose("per-pipeline-device", "{} for each device of a pipeline", kPerPipelineDevice)};
+  if (count.value == 1) return {1, diagnose("batch-whole", "one device takes the batch whole")};
   int most = std::max(1, dag.batch_norm ? batch / kBatchNormSamples : batch);
   most = std::min(most, static_cast<int>(kMaxPasses / (2 * std::max(1, grid.length))));
   if (count.value <= most) return count;
   return {grid.length > 0 && most > grid.copies ? most - most % grid.copies : most,
-          dag.batch_norm ? fmt::format("as many as keep {} samples each", kBatchNormSamples)
-                         : "as many as the batch allows"};
+          dag.batch_norm ? diagnose("keep-samples", "as many as keep {} samples each", kBatchNormSamples)
+                         : diagnose("as-batch-allows", "as many as the batch allows")};
 }
 
 /// The profile's bytes, else those of the shapes, without anything that was timed or that the tuner chose.
@@ -102,7 +105,7 @@ Profile untimed(const Profile& profile) {
   return plain;
 }
 
-bool some_plan_fits(const Profile& profile, PlanRequest options, const Recipe& recipe, int count) {
+bool some_plan_fits(const Profile& profile, Brief options, const Recipe& recipe, int count) {
   options.micro_batches = count;
   options.bandwidth = kUnlimited;
   options.speeds.clear();
@@ -115,9 +118,9 @@ bool some_plan_fits(const Profile& profile, PlanRequest options, const Recipe& r
 
 /// Doubles the count until the shortest pipeline that has room for the weights would fit without recomputation, and
 /// then until some plan is simulated to fit.
-Count count_by_memory(const Profile& profile, const PlanRequest& options, const Recipe& recipe, Grid grid) {
+Count count_by_memory(const Profile& profile, const Brief& options, const Recipe& recipe, Grid grid) {
   const double limit = options.memory.value_or(profile.machine.memory);
-  const double weights = resident_bytes(profile.dag, options.precision.value_or(Precision::fp32), recipe);
+  const double weights = resident_bytes(profile.dag, options.precision, recipe);
   if (grid.length == 0 && weights > kWeightsShare * limit) {
     grid.length = static_cast<int>(std::min<double>(grid.copies, std::ceil(weights / (kWeightsShare * limit))));
     grid.copies /= grid.length;
@@ -137,35 +140,38 @@ Count count_by_memory(const Profile& profile, const PlanRequest& options, const 
   int count = usual.value;
   while (count < most && !is_roomy(count)) count = std::min(2 * count, most);
   while (count < most && !some_plan_fits(plain, options, recipe, count)) count = std::min(2 * count, most);
-  return count == usual.value ? usual : Count{count, fmt::format("enough to fit in {}", format_bytes(limit))};
+  return count == usual.value ? usual
+                              : Count{count, diagnose("enough-to-fit", "enough to fit in {}", format_bytes(limit))};
 }
 
-Count ruled_count(const Profile& profile, const PlanRequest& options, const Recipe& recipe) {
+Count ruled_count(const Profile& profile, const Brief& options, const Recipe& recipe) {
   if (options.schedule == kCsvSchedule || profile.fixed_samples > 0) {
     return {micro_batch_candidates(options, profile.fixed_samples).front(),
-            options.schedule == kCsvSchedule ? "those of the schedule's file"
-                                             : fmt::format("each of the {} that the model was exported with",
-                                                           counted(profile.fixed_samples, "sample"))};
+            options.schedule == kCsvSchedule
+                ? diagnose("as-schedule-file", "those of the schedule's file")
+                : diagnose("as-exported-size", "each of the {} sample(s) that the model was exported with",
+                           profile.fixed_samples)};
   }
-  if (!profile.dag.coupling.empty()) return {1, "the batch stays whole"};
+  if (!profile.dag.coupling.empty()) return {1, diagnose("stays-whole", "the batch stays whole")};
   const Grid grid = grid_of(profile.dag, options);
   return profile.dag.batch_norm ? count_by_layout(profile.dag, options, grid)
                                 : count_by_memory(profile, options, recipe, grid);
 }
 
-void check_unsplit(const Profile& profile, const PlanRequest& options, const Count& count) {
+void check_unsplit(const Profile& profile, const Brief& options, const Count& count) {
   const int replicas = options.replicas.empty() ? 1 : std::ranges::max(options.replicas);
   // With a fixed size, --batch says how many micro-batches there are.
   const bool asked = profile.fixed_samples > 0 && options.schedule != kCsvSchedule;
   if ((count.value == 1 || asked) && replicas <= count.value) return;
   const int needed = std::max(count.value, replicas);
-  reject(
-      "Samples meet in the node '{}', so splitting the batch changes the loss, but these options need {} "
-      "micro-batches: {}. Change them, or give --micro-batches {} to let samples meet only within a micro-batch.",
-      profile.dag.coupling, needed, needed == count.value ? count.rule : "one for each of the --replicas", needed);
+  refuse("samples-meet",
+         "Samples meet in the node '{}', so splitting the batch changes the loss, but these options need {} "
+         "micro-batches: {}. Change them, or give @micro-batches={} to let samples meet only within a micro-batch.",
+         profile.dag.coupling, needed,
+         needed == count.value ? count.rule : diagnose("one-per-replica", "one for each of the @replicas"), needed);
 }
 
-void settle_devices(const Profile& profile, PlanRequest& options) {
+void settle_devices(const Profile& profile, Brief& options) {
   const int pinned_stages = options.pinned.empty() || fixed_stage_count(options) ? 1 : count_of(options.pinned) + 1;
   const int replicas = settings_for_stage(options, 0).replicas;
   Machine machine = profile.machine;
@@ -178,19 +184,20 @@ void settle_devices(const Profile& profile, PlanRequest& options) {
 }  // namespace
 
 SettledOptions settle(const Profile& profile, const PlanRequest& options, const Recipe& recipe) {
-  SettledOptions settled{options};
-  PlanRequest& it = settled.options;
+  SettledOptions settled{brief_of(options, recipe)};
+  Brief& it = settled.options;
   settle_devices(profile, it);
   if (it.micro_batches) return settled;
   const Dag& dag = profile.dag;
-  if (const std::string cause = split_cause(dag); !cause.empty()) {
+  if (const Diagnostic cause = split_cause(dag); !cause.empty()) {
     const bool coupled = !dag.coupling.empty();
     if (coupled && profile.fixed_samples > 0 && !it.batch) it.batch = profile.fixed_samples;
     const Count count = ruled_count(profile, it, recipe);
     if (coupled) check_unsplit(profile, it, count);
     it.micro_batches = count.value;
-    settled.count_reason = fmt::format("{}: {}. The count changes the result, since {}; --micro-batches sets another.",
-                                       counted(count.value, "micro-batch", "es"), count.rule, cause);
+    settled.count_reason = diagnose(
+        "count-reason", "{} micro-batch(es): {}. The count changes the result, since {}; @micro-batches sets another.",
+        count.value, count.rule, cause);
   } else if (!profile.costs.empty() && profile.costs.front().samples == 0 && it.schedule != kCsvSchedule) {
     // Costs that do not depend on the micro-batch size cannot tell how to split a batch.
     const int stages = fixed_stage_count(options).value_or(std::min(*it.devices, count_of(dag.nodes)));

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/plan/plan.h"
+#include "core/planner/brief.h"
 #include "core/settings/recipe.h"
 
 namespace stagecraft {
@@ -12,8 +13,8 @@ inline constexpr int kBatchNormSamples = 16;
 
 /// Options with all that must be known before the search.
 struct SettledOptions {
-  PlanRequest options;
-  std::string count_reason;  ///< a sentence, if a rule has set the micro-batch count
+  Brief options;
+  Diagnostic count_reason;  ///< a sentence, if a rule has set the micro-batch count
 };
 
 /// Sets the devices, and the micro-batch count if the model's result depends on it. No time in the profile has a say in

@@ -8,9 +8,9 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/plan/validity.h"
+#include "core/planner/cutter.h"
 #include "core/schedule/buckets.h"
 #include "core/schedule/placement.h"
-#include "core/planner/cutter.h"
 #include "core/simulate/memory.h"
 
 namespace stagecraft {
@@ -21,18 +21,18 @@ std::string label_of(const DagNode& node) {
 }
 
 /// Changes that the options or a rule for the micro-batches kept the planner from, and that are simulated to fit.
-std::vector<std::string> remedies(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
-                                  const Plan& plan) {
+std::vector<Diagnostic> remedies(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
+                                 const Plan& plan) {
   const auto fits = [&](const Plan& it) {
     return peak_memory(predict(profile, it, recipe)) <= memory_limit(profile.machine, it);
   };
-  std::vector<std::string> found;
+  std::vector<Diagnostic> found;
   Plan recomputing = plan;
   for (StageSettings& stage : recomputing.stages) stage.recompute = true;
-  if (recomputing != plan && fits(recomputing)) found.emplace_back("--recompute");
+  if (recomputing != plan && fits(recomputing)) found.push_back(diagnose("fits-with", "@recompute=on"));
   Plan alternating = plan;
   alternating.schedule = "1f1b";
-  if (plan.schedule == "gpipe" && fits(alternating)) found.emplace_back("--schedule 1f1b");
+  if (plan.schedule == "gpipe" && fits(alternating)) found.push_back(diagnose("fits-with", "@schedule=1f1b"));
   // Smaller micro-batches: more of them where that saves memory, else a smaller batch.
   const bool flat = plan.schedule != "gpipe" && plan.schedule != kCsvSchedule;
   const int most = std::min(kMaxMicroBatches, static_cast<int>(kMaxPasses / count_of(plan.stages)));
@@ -43,22 +43,25 @@ std::vector<std::string> remedies(const Profile& profile, const PlanRequest& opt
       smaller.batch = std::max(smaller.batch / 2, smaller.micro_batches);
     }
     if (!fits(smaller)) continue;
-    found.push_back(fmt::format("--batch {} --micro-batches {}", smaller.batch, smaller.micro_batches));
+    found.push_back(smaller.batch == plan.batch
+                        ? diagnose("fits-with", "@micro-batches={}", smaller.micro_batches)
+                        : diagnose("fits-with", "@batch {} @micro-batches {}", smaller.batch, smaller.micro_batches));
     break;
   }
-  if (options.stage_nodes.size() > 1 || !options.cut_after.empty()) found.emplace_back("perhaps other cuts");
+  if (options.stage_nodes.size() > 1 || !options.cut_after.empty())
+    found.emplace_back(diagnose("other-cuts", "perhaps other cuts"));
   return found;
 }
 
 }  // namespace
 
-std::string explain_misfit(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
-                           const PlanResult& leanest) {
+Diagnostic explain_misfit(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
+                          const PlanResult& leanest) {
   const Dag& dag = profile.dag;
   const Plan& plan = leanest.plan;
   const double limit = memory_limit(profile.machine, plan);
-  const std::string opening = plan.memory ? fmt::format("--memory is {}", format_bytes(limit))
-                                          : fmt::format("A device has {}", format_bytes(limit));
+  const Diagnostic opening = plan.memory ? diagnose("memory-is", "@memory is {}", format_bytes(limit))
+                                         : diagnose("device-has", "A device has {}", format_bytes(limit));
   std::vector<double> resident(dag.nodes.size());
   double all = 0;
   for (const DagState& state : dag.state) {
@@ -67,16 +70,16 @@ std::string explain_misfit(const Profile& profile, const PlanRequest& options, c
     all += state.readers.empty() ? 0 : bytes;
   }
   if (const auto largest = std::ranges::max_element(resident); *largest > limit) {
-    return fmt::format(
-        "{}, but the node {} alone needs {} for its weights, gradients and optimizer state, and no cut divides a node. "
-        "Use larger devices, --freeze it, or split that layer in the model.",
-        opening, label_of(dag.nodes[largest - resident.begin()]), format_bytes(*largest));
+    return diagnose("node-too-large",
+                    "{}, but the node {} alone needs {} for its weights, gradients and optimizer state, and no cut "
+                    "divides a node. Use larger devices, @freeze it, or split that layer in the model.",
+                    opening, label_of(dag.nodes[largest - resident.begin()]), format_bytes(*largest));
   }
   if (all > limit * plan.devices) {
-    return fmt::format(
-        "{}, but the weights, gradients and optimizer state alone are {}, more than {} can hold. Use more than {:.0f} "
-        "devices or larger ones, or --freeze part of the model.",
-        opening, format_bytes(all), counted(plan.devices, "device"), std::floor(all / limit));
+    return diagnose("weights-too-large",
+                    "{}, but the weights, gradients and optimizer state alone are {}, more than {} device(s) can hold. "
+                    "Use more than {} devices or larger ones, or @freeze part of the model.",
+                    opening, format_bytes(all), plan.devices, std::floor(all / limit));
   }
 
   const auto& peaks = leanest.simulation.peak_memory_bytes;
@@ -94,16 +97,20 @@ std::string explain_misfit(const Profile& profile, const PlanRequest& options, c
   const std::vector<int> stages = stages_of(nodes, plan);
   const auto activations = [&](int node) { return costs.nodes[node].saved_bytes + costs.nodes[node].scratch_bytes; };
   const int largest = std::ranges::max(nodes, {}, [&](int node) { return resident[node] + activations(node); });
-  std::vector<std::string> help = remedies(profile, options, recipe, plan);
-  help.push_back(fmt::format("devices of {}", format_bytes(peaks[device] * 1.01)));
-  return fmt::format(
-      "{}, but even the leanest plan found is predicted to need {} on device {}, for stage{} {} of {}: {} of weights, "
+  std::vector<Diagnostic> help = remedies(profile, options, recipe, plan);
+  help.push_back(diagnose("larger-devices", "devices of {}", format_bytes(peaks[device] * 1.01)));
+  Diagnostic choices = help.front();
+  for (std::size_t i = 1; i < help.size(); ++i) choices = diagnose("or", "{}; or {}", choices, help[i]);
+  return diagnose(
+      "does-not-fit",
+      "{}, but even the leanest plan found is predicted to need {} on device {}, for stage {} of {}: {} of weights, "
       "gradients and optimizer state, and the rest for {}. Its largest node is {}, with {}. What would fit: {}.{}",
-      opening, format_bytes(peaks[device]), device, stages.size() > 1 ? "s" : "", fmt::join(stages, " and "),
-      plan.stages.size(), format_bytes(weights),
-      costs.samples > 0 ? "micro-batches of " + counted(costs.samples, "sample") : "activations",
-      label_of(dag.nodes[largest]), format_bytes(resident[largest] + activations(largest)), fmt::join(help, "; or "),
-      resident[largest] + activations(largest) > limit ? "" : " More devices may help too.");
+      opening, format_bytes(peaks[device]), device, fmt::join(stages, ", "), plan.stages.size(), format_bytes(weights),
+      costs.samples > 0 ? diagnose("micro-batches-of", "micro-batches of {} sample(s)", costs.samples)
+                        : diagnose("activations", "activations"),
+      label_of(dag.nodes[largest]), format_bytes(resident[largest] + activations(largest)), choices,
+      resident[largest] + activations(largest) > limit ? Diagnostic()
+                                                       : diagnose("more-devices", " More devices may help too."));
 }
 
 }  // namespace stagecraft

@@ -7,7 +7,7 @@
 namespace stagecraft {
 
 /// Says which node or stage is too large for a device, and what would help. `leanest` is the plan that came closest.
-std::string explain_misfit(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
-                           const PlanResult& leanest);
+Diagnostic explain_misfit(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
+                          const PlanResult& leanest);
 
 }  // namespace stagecraft

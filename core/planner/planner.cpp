@@ -13,10 +13,10 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/plan/validity.h"
-#include "core/schedule/placement.h"
 #include "core/planner/alternatives.h"
 #include "core/planner/micro_batches.h"
 #include "core/planner/misfit.h"
+#include "core/schedule/placement.h"
 
 namespace stagecraft {
 namespace {
@@ -189,16 +189,18 @@ class Planner {
   PlanResult checked(PlanResult result, bool settled) const {
     const bool excused = stop_.stop_requested() || (settled && cutter_.cuts_are_given() && !result.plan.memory);
     if (!cutter_.fits(result) && !excused) {
-      reject("{}{}{}", explain_misfit(profile_, options_, recipe_, result),
-             count_reason_.empty() ? "" : " The plan has ", count_reason_);
+      Diagnostic misfit = explain_misfit(profile_, options_, recipe_, result);
+      throw InputError(count_reason_.empty()
+                           ? std::move(misfit)
+                           : diagnose("misfit-under-rule", "{} The plan has {}", misfit, count_reason_));
     }
     result.count_reason = count_reason_;
     return result;
   }
 
   const Profile& profile_;
-  const PlanRequest& options_;
-  const std::string& count_reason_;
+  const Brief& options_;
+  const Diagnostic& count_reason_;
   const Recipe& recipe_;
   const std::stop_token& stop_;
   const std::function<void(double)>& progress_;
@@ -218,41 +220,5 @@ PlanResult make_plan(const Profile& profile, const PlanRequest& options, const R
 }
 
 bool is_data_parallel(const Plan& plan) { return plan.stages.size() == 1 && plan.stages.front().replicas > 1; }
-
-std::vector<std::string> plan_warnings(const Profile& profile, const Plan& plan, const Simulation& simulation) {
-  std::vector<std::string> warnings;
-  if (!profile.dag.coupling.empty() && plan.micro_batches > 1) {
-    warnings.push_back(fmt::format(
-        "Samples meet in the node '{}', but only within a micro-batch of {}, so the loss is not that of the whole "
-        "batch. --micro-batches 1 gives that.",
-        profile.dag.coupling, counted(divide_up(plan.batch, plan.micro_batches), "sample")));
-  }
-  if (const int samples = plan.batch / plan.micro_batches; profile.dag.batch_norm && samples < kBatchNormSamples) {
-    warnings.push_back(
-        fmt::format("BatchNorm takes its statistics from {}, the size of a micro-batch. Under {}, accuracy may suffer.",
-                    counted(samples, "sample"), kBatchNormSamples));
-  }
-  if (profile.machine.cores > 0 && plan.devices > profile.machine.cores) {
-    warnings.push_back(fmt::format("{} devices share {}, so they cannot all run at once.", plan.devices,
-                                   counted(profile.machine.cores, "core")));
-  }
-  if (const int used = place(plan).used_devices; used < plan.devices) {
-    warnings.push_back(fmt::format("The plan uses {} of the {} devices.", used, plan.devices));
-  }
-  if (const int replicas = most_replicas(plan); replicas > plan.micro_batches) {
-    warnings.push_back(fmt::format("Only {} of {} replicas get a micro-batch.", plan.micro_batches, replicas));
-  }
-  if (profile.machine.estimated && !profile.dag.unknown_costs.empty()) {
-    warnings.push_back(
-        fmt::format("The estimate does not know the cost of {}, and counts one operation for each element of a result. "
-                    "The step may take longer; a profile measures it.",
-                    fmt::join(profile.dag.unknown_costs, ", ")));
-  }
-  if (const double limit = memory_limit(profile.machine, plan); peak_memory(simulation) > limit) {
-    warnings.push_back(fmt::format("A device is predicted to need {}, over the limit of {}.",
-                                   format_bytes(peak_memory(simulation)), format_bytes(limit)));
-  }
-  return warnings;
-}
 
 }  // namespace stagecraft

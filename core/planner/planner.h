@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/diagnostic.h"
 #include "core/planner/candidates.h"
 #include "core/simulate/simulator.h"
 
@@ -47,7 +48,7 @@ struct PlanResult {
   bool optimal = false;            ///< whether the bottleneck is proven to be the smallest
   /// The runners-up, fastest first, then the baselines. Empty if the options left nothing to choose.
   std::vector<Alternative> alternatives;
-  std::string count_reason;  ///< a sentence, if a rule and not the search has set the micro-batch count
+  Diagnostic count_reason;  ///< a sentence, if a rule and not the search has set the micro-batch count
 };
 
 /// Chooses what the options leave open. Throws InputError for options that contradict each other or the model, and if
@@ -57,8 +58,5 @@ PlanResult make_plan(const Profile& profile, const PlanRequest& options, const R
 
 /// Whether it is one stage with replicas: no pipeline at all.
 bool is_data_parallel(const Plan& plan);
-
-/// What a user should know before training with this plan.
-std::vector<std::string> plan_warnings(const Profile& profile, const Plan& plan, const Simulation& simulation);
 
 }  // namespace stagecraft

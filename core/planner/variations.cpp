@@ -7,10 +7,10 @@
 
 #include "core/base/indices.h"
 #include "core/plan/validity.h"
+#include "core/planner/candidates.h"
 #include "core/schedule/generators.h"
 #include "core/schedule/placement.h"
 #include "core/schedule/schedule_csv.h"
-#include "core/planner/candidates.h"
 #include "core/simulate/cost_model.h"
 #include "core/simulate/memory.h"
 
@@ -32,10 +32,10 @@ int pipeline_length(const Plan& plan) { return divide_up(place(plan).rows, plan.
 
 }  // namespace
 
-Variations::Variations(const Profile& profile, const PlanRequest& options, const Recipe& recipe)
+Variations::Variations(const Profile& profile, const Brief& options, const Recipe& recipe)
     : profile_(profile),
       options_(options),
-      resident_bytes_(resident_bytes(profile.dag, options.precision.value_or(Precision::fp32), recipe)),
+      resident_bytes_(resident_bytes(profile.dag, options.precision, recipe)),
       counts_(micro_batch_candidates(options, profile.fixed_samples)),
       count_is_open_(!options.micro_batches && profile.fixed_samples == 0 && options.schedule != kCsvSchedule),
       stages_are_open_(!fixed_stage_count(options)) {}
@@ -50,7 +50,7 @@ std::vector<Plan> Variations::with_counts(const Plan& layout) const {
   }
   if (layout.schedule == kCsvSchedule && options_.replicas.empty()) {
     // The file's micro-batches are those of the whole step, or of each pipeline.
-    const int own = parse_schedule_csv(layout.schedule_csv, "--schedule").micro_batches,
+    const int own = parse_schedule_csv(layout.schedule_csv, "the schedule").micro_batches,
               all = own * most_replicas(layout);
     if (!options_.micro_batches && profile_.costs.front().samples > 0 && all <= most_micro_batches(options_))
       counts = {all};

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/plan/plan.h"
+#include "core/planner/brief.h"
 #include "core/settings/recipe.h"
 
 namespace stagecraft {
@@ -10,7 +11,7 @@ namespace stagecraft {
 /// The plans that a search may try, within what the options leave open. None has its cuts.
 class Variations {
  public:
-  Variations(const Profile& profile, const PlanRequest& options, const Recipe& recipe);
+  Variations(const Profile& profile, const Brief& options, const Recipe& recipe);
 
   /// Every layout with its micro-batch counts, and with recomputation where memory is short. Those that may fit come
   /// first, by `rough_seconds`.
@@ -42,7 +43,7 @@ class Variations {
   void add_recomputation(const Plan& plan, bool fits, std::vector<Plan>& plans) const;
 
   const Profile& profile_;
-  const PlanRequest& options_;
+  const Brief& options_;
   double resident_bytes_;
   std::vector<int> counts_;
   bool count_is_open_;

@@ -4,7 +4,8 @@
 
 #include "core/base/durable.h"
 #include "core/base/hash.h"
-#include "core/formats/settings_json.h"
+#include "core/io/json.h"
+#include "core/settings/choices.h"
 
 namespace stagecraft {
 namespace {
@@ -58,7 +59,7 @@ Progress read_progress(const SafetensorsFile& file, const std::string& path) {
   members.read("loss", progress.loss);
   members.read("elapsed_seconds", progress.elapsed_seconds);
   members.read("metrics", progress.metrics);
-  read_choice<Optimizer>(members, "optimizer", progress.optimizer);
+  progress.optimizer = choice_of<Optimizer>(members.required<std::string>("optimizer"), plain_text(members.where()));
   return progress;
 }
 

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <charconv>
 #include <fstream>
@@ -14,16 +13,12 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/words.h"
-#include "core/data/class_names.h"
 
 namespace stagecraft {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A request is an empty file, so `touch` can make one too.
-constexpr const char* kPauseFile = "pause";
-constexpr const char* kStopFile = "stop";
 constexpr std::string_view kCheckpointPrefix = "step-";
 constexpr std::streamoff kLongestMetricsLine = 1 << 19;
 
@@ -37,25 +32,8 @@ std::string in_use(const fs::path& folder) {
 }
 
 std::string no_run(const fs::path& folder, const char* missing) {
-  return fmt::format("{}: is not a run's folder: it has no {}. Give the folder that --out named.", folder.string(),
+  return fmt::format("{}: is not a run's folder: it has no {}. Give the folder that training wrote.", folder.string(),
                      missing);
-}
-
-bool has(const fs::path& folder, const char* name) {
-  std::error_code error;
-  return fs::exists(folder / name, error);
-}
-
-bool holds_only_runs_within(const fs::path& folder, int levels) {
-  if (const bool is_run = is_run_folder(folder); is_run || levels == 0) return is_run;
-  bool found = false;
-  std::error_code error;
-  for (const auto& entry : fs::directory_iterator(folder, error)) {
-    if (entry.path().filename().string().starts_with('.')) continue;
-    if (!holds_only_runs_within(entry.path(), levels - 1)) return false;
-    found = true;
-  }
-  return found;
 }
 
 }  // namespace
@@ -80,7 +58,7 @@ RunLock::~RunLock() { close(descriptor_); }
 bool RunLock::holds() const {
   struct stat own{}, present{};
   // Some users delete any lock that they see.
-  if (stat((folder_.path() / kLockFile).c_str(), &present) != 0) return has(folder_.path(), kPlanFile);
+  if (stat((folder_.path() / kLockFile).c_str(), &present) != 0) return has_entry(folder_.path(), kPlanFile);
   return fstat(descriptor_, &own) == 0 && own.st_ino == present.st_ino;
 }
 
@@ -94,12 +72,12 @@ bool is_live(const fs::path& folder) {
 }
 
 RunStatus observe_run(const fs::path& folder) {
-  if (!has(folder, kStatusFile)) throw InputError(no_run(folder, kStatusFile));
+  if (!has_entry(folder, kStatusFile)) throw InputError(no_run(folder, kStatusFile));
   // The lock is tested on both sides of the reading, during which a trainer may start or end.
   const bool was_live = is_live(folder);
   RunStatus status = parse_status(read_file(folder / kStatusFile));
   const bool live = is_live(folder), goes_on = status.state == RunState::running || status.state == RunState::paused;
-  if (goes_on && !was_live && !live && has(folder, kLockFile)) status.state = RunState::killed;
+  if (goes_on && !was_live && !live && has_entry(folder, kLockFile)) status.state = RunState::killed;
   if (!goes_on && was_live && live) {
     status.state = RunState::running;
     status.error.clear();
@@ -118,7 +96,7 @@ std::optional<StepMetrics> latest_metrics(const fs::path& folder) {
 void ask_run(const fs::path& folder, RunRequest request) {
   if (!is_live(folder)) {
     reject(
-        "{0}: no trainer is using this folder; the run's state is '{1}'. To go on, use `stagecraft train --resume "
+        "{0}: no trainer is using this folder; the run's state is '{1}'. To resume it, use `stagecraft train --resume "
         "{2}`.",
         folder.string(), name_of(observe_run(folder).state), shell_word(folder.string()));
   }
@@ -163,39 +141,12 @@ std::vector<CheckpointFile> list_checkpoints(const fs::path& folder) {
   return files;
 }
 
-bool is_run_folder(const fs::path& folder) {
-  return (has(folder, kLockFile) && has(folder, kCheckpointFolder)) ||
-         (has(folder, kPlanFile) && has(folder, kMetricsFile));
-}
-
-bool is_run_file(const fs::path& file) {
-  const fs::path folder = file.parent_path();
-  if (folder.filename() == kCheckpointFolder) return is_run_folder(folder.parent_path());
-  const std::string name = file.filename();
-  const auto is = [&](const char* it) { return name == it; };
-  const bool own =
-      std::ranges::any_of(std::array{kPlanFile, kMetricsFile, kStatusFile, kTraceFile, kWeightsFile, kProfileFile,
-                                     kLogFile, kLockFile, kClassesFile, kPauseFile, kStopFile},
-                          is);
-  return (own || (name.starts_with("kernels") && name.ends_with(".jsonl"))) && is_run_folder(folder);
-}
-
-bool holds_only_runs(const fs::path& folder) {
-  constexpr int kLevels = 4;
-  return holds_only_runs_within(folder, kLevels);
-}
-
-bool may_hold_data(const fs::path& path) {
-  std::error_code error;
-  return fs::exists(path, error) && !holds_only_runs(path);
-}
-
 std::optional<std::string> why_not_resumable(const fs::path& folder) {
-  if (!has(folder, kPlanFile)) return no_run(folder, kPlanFile);
+  if (!has_entry(folder, kPlanFile)) return no_run(folder, kPlanFile);
   if (is_live(folder)) return in_use(folder);
   // A run that ended before its first checkpoint starts over.
-  const bool weights = has(folder, kWeightsFile);
-  if (!list_checkpoints(folder).empty() || (has(folder, kCheckpointFolder) && !weights)) return std::nullopt;
+  const bool weights = has_entry(folder, kWeightsFile);
+  if (!list_checkpoints(folder).empty() || (has_entry(folder, kCheckpointFolder) && !weights)) return std::nullopt;
   return fmt::format(
       "{}: has no checkpoint: an older Stagecraft wrote it, or they were deleted. {} with `stagecraft train {}{} --out "
       "NEW`.",

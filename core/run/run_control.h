@@ -57,15 +57,6 @@ std::filesystem::path checkpoint_path(const std::filesystem::path& folder, std::
 /// Newest first, by their names alone.
 std::vector<CheckpointFile> list_checkpoints(const std::filesystem::path& folder);
 
-bool is_run_folder(const std::filesystem::path& folder);
-/// Whether a trainer writes or obeys a file of this name in this place, which is given without links.
-bool is_run_file(const std::filesystem::path& file);
-/// Whether it is a run's folder, or one with nothing but such folders in it.
-bool holds_only_runs(const std::filesystem::path& folder);
-/// Whether the path exists and holds more than runs. Only then does it win over the name of a data set, since runs are
-/// often named after their data.
-bool may_hold_data(const std::filesystem::path& path);
-
 /// A message for the user, or nothing if `train --resume` would take the folder. Checksums are not checked.
 std::optional<std::string> why_not_resumable(const std::filesystem::path& folder);
 

@@ -2,7 +2,8 @@
 
 #include <limits>
 
-#include "core/formats/settings_json.h"
+#include "core/io/json.h"
+#include "core/settings/choices.h"
 
 namespace stagecraft {
 namespace {
@@ -11,9 +12,7 @@ constexpr int kRunVersion = 1;
 
 }  // namespace
 
-constexpr auto words_for(RunState) {
-  return std::to_array<std::string_view>({"running", "finished", "stopped", "failed", "paused", "killed"});
-}
+Words words_for(RunState) { return {"running", "finished", "stopped", "failed", "paused", "killed"}; }
 
 std::string_view name_of(RunState state) { return word_of(state); }
 
@@ -77,7 +76,7 @@ RunStatus parse_status(std::string_view text) {
   const Json json = parse_json(text, kStatusFile);
   check_header(json, "status", kRunVersion, kStatusFile);
   const Members members(json, kStatusFile);
-  RunStatus status{choice_of<RunState>(members.required<std::string>("state"), "status.json: \"state\"")};
+  RunStatus status{choice_of<RunState>(members.required<std::string>("state"), plain_text("status.json: \"state\""))};
   members.read("total_steps", status.total_steps);
   members.read("predicted_step_seconds", status.predicted_step_seconds);
   members.read("error", status.error);

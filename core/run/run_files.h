@@ -6,17 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace stagecraft {
+#include "core/base/run_layout.h"
 
-inline constexpr const char* kPlanFile = "plan.json";
-inline constexpr const char* kMetricsFile = "metrics.jsonl";
-inline constexpr const char* kStatusFile = "status.json";
-inline constexpr const char* kTraceFile = "trace.json";
-inline constexpr const char* kWeightsFile = "weights.safetensors";
-inline constexpr const char* kProfileFile = "profile.json";
-inline constexpr const char* kLogFile = "log.txt";
-inline constexpr const char* kLockFile = "lock";
-inline constexpr const char* kCheckpointFolder = "checkpoints";
+namespace stagecraft {
 
 /// A line of metrics.jsonl.
 struct StepMetrics {

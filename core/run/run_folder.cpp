@@ -39,8 +39,10 @@ bool is_unused(const fs::path& folder) {
 }
 
 [[noreturn]] void reject_used(const fs::path& folder) {
-  reject("--out {}: exists and is not an empty folder. Choose a new one, so that nothing is overwritten{}.",
-         folder.string(), why_not_resumable(folder) ? "" : ", or go on with its run by --resume");
+  refuse("out-not-empty",
+         "@out {}: exists and is not an empty folder. Choose a new one, so that nothing is overwritten{}.",
+         folder.string(),
+         why_not_resumable(folder) ? Diagnostic() : diagnose("or-resume", ", or resume its run with @resume"));
 }
 
 /// Where the last whole line of a step up to `step` ends.
@@ -69,12 +71,13 @@ void stop_sharing(const fs::path& file, std::error_code& error) {
 
 void check_run_folder(const fs::path& folder) {
   std::error_code error;
-  if (is_live(folder)) reject("--out {}: another trainer is using this folder. Choose a new one.", folder.string());
+  if (is_live(folder))
+    refuse("out-in-use", "@out {}: another trainer is using this folder. Choose a new one.", folder.string());
   if (fs::exists(folder, error) && !is_unused(folder)) reject_used(folder);
   fs::path parent = fs::absolute(through_links(folder));
   while (!fs::exists(parent, error) && parent.has_relative_path()) parent = parent.parent_path();
   if (access((parent / ".").c_str(), W_OK) != 0) {
-    reject("--out {}: cannot be created: {}. Choose another place.", folder.string(),
+    refuse("out-not-created", "@out {}: cannot be created: {}. Choose another place.", folder.string(),
            std::generic_category().message(errno));
   }
 }
@@ -118,7 +121,9 @@ void RunFolder::create(const fs::path& folder) {
   check_run_folder(folder);
   std::error_code error;
   fs::create_directories(through_links(folder) / kCheckpointFolder, error);
-  if (error) reject("--out {}: cannot be created: {}. Choose another place.", folder.string(), error.message());
+  if (error)
+    refuse("out-not-created", "@out {}: cannot be created: {}. Choose another place.", folder.string(),
+           error.message());
   lock_ = std::make_shared<RunLock>(folder);
   if (!is_unused(path())) reject_used(folder);  // another trainer has come and gone meanwhile
   sync_to_disk(folder / "..");
@@ -136,7 +141,9 @@ void RunFolder::rewind() {
   }
   const fs::path metrics = path() / kMetricsFile;
   if (!error && fs::exists(metrics, error)) fs::resize_file(metrics, end_of_step(metrics, status_.resumed_step), error);
-  if (error) reject("--resume {}: cannot be written: {}. Check its permissions.", name().string(), error.message());
+  if (error)
+    refuse("run-not-writable", "@resume {}: cannot be written: {}. Check its permissions.", name().string(),
+           error.message());
   fs::remove(path() / kTraceFile, error);  // it may be of another plan
   try {
     status_.attempt = parse_status(read_file(path() / kStatusFile)).attempt + 1;

@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "core/plan/plan_file.h"
-#include "core/run/run_control.h"
 #include "core/plan/profile.h"
+#include "core/run/run_control.h"
 
 namespace stagecraft {
 

@@ -8,10 +8,10 @@
 #include "core/base/files.h"
 #include "core/base/indices.h"
 #include "core/io/byte_source.h"
-#include "core/run/checkpoint.h"
 #include "core/io/json.h"
-#include "core/run/run_control.h"
 #include "core/io/torch_file.h"
+#include "core/run/checkpoint.h"
+#include "core/run/run_control.h"
 
 namespace stagecraft {
 namespace {
@@ -26,9 +26,11 @@ SavedTensors read_one_file(const fs::path& path) {
   if (is_torch_file(path)) return read_torch_file(path);
   const std::string head = ByteSource::of_file(path).head(16);
   if (head.starts_with("version https://"))
-    reject("{}: is a pointer of Git LFS, not the weights. Fetch them with `git lfs pull`.", path.string());
+    refuse("lfs-pointer", "{}: is a pointer of Git LFS, not the weights. Fetch them with `git lfs pull`.",
+           path.string());
   if (head.size() < 9 || head[8] != '{') {
-    reject("{}: is not a safetensors file, nor one of torch.save. Write one with safetensors.torch.save_file.",
+    refuse("not-weights",
+           "{}: is not a safetensors file, nor one of torch.save. Write one with safetensors.torch.save_file.",
            path.string());
   }
   const SafetensorsFile file(path);
@@ -113,12 +115,12 @@ fs::path weights_file_in(const fs::path& path) {
         found.insert(shards_beside(entry.path()).front());
     }
     if (found.size() > 1) {
-      reject("--weights {}: holds both {} and {}. Give one of them.", path.string(), found.begin()->string(),
-             found.rbegin()->string());
+      refuse("several-weights", "@weights {}: holds both {} and {}. Give one of them.", path.string(),
+             found.begin()->string(), found.rbegin()->string());
     }
     if (!found.empty()) return *found.begin();
   }
-  reject("--weights {}: holds no .safetensors, .pth, .pt or .bin file. Give the weights' file or folder.",
+  refuse("no-weights", "@weights {}: holds no .safetensors, .pth, .pt or .bin file. Give the weights' file or folder.",
          path.string());
 }
 

@@ -82,7 +82,7 @@ std::vector<int> meetings(const Program& program, const std::vector<std::vector<
     if (lines == kMaxCycleLines && next != at) cycle += "\n  ...";
     if (next == at) break;
   }
-  reject("--schedule: it would deadlock. Reorder a pass of this cycle:\n{}", cycle);
+  refuse("deadlock", "@schedule: it would deadlock. Reorder a pass of this cycle:\n{}", cycle);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/base/words.h"
 #include "core/schedule/v_schedule.h"
 
 namespace stagecraft {
@@ -120,10 +121,11 @@ std::span<const Generator> generators() { return kGenerators; }
 const Generator& find_generator(std::string_view name) {
   std::vector<std::string_view> names;
   for (const Generator& generator : kGenerators) {
-    if (generator.name == name) return generator;
+    if (same_word(generator.name, name)) return generator;
     names.push_back(generator.name);
   }
-  reject("--schedule: '{}' is neither a file nor a schedule. Use {}, or a CSV file in PyTorch's format.", name,
+  refuse("unknown-schedule",
+         "@schedule: '{}' is neither a file nor a schedule. Use {}, or a CSV file in PyTorch's format.", name,
          fmt::join(names, ", "));
 }
 

@@ -23,10 +23,11 @@ GroupSchedule schedule_of(const Plan& plan, int rows, const std::vector<PassCost
   int groups = 0;
   for (const StageSettings& stage : plan.stages) groups = std::gcd(groups, stage.replicas);
   if (plan.schedule == kCsvSchedule) {
-    Schedule schedule = parse_schedule_csv(plan.schedule_csv, "--schedule");
+    Schedule schedule = parse_schedule_csv(plan.schedule_csv, "the schedule");
     if (plan.micro_batches == schedule.micro_batches) groups = 1;
     if (plan.micro_batches != schedule.micro_batches * groups) {
-      reject("--micro-batches is {}, but the schedule's file has {} for each pipeline. Leave the option out.",
+      refuse("schedule-micro-batches",
+             "@micro-batches is {}, but the schedule's file has {} for each pipeline. Leave the option out.",
              plan.micro_batches, schedule.micro_batches);
     }
     return {std::move(schedule), groups};
@@ -113,10 +114,10 @@ class Lowering {
     };
     if (action == Action::forward && stage.changed != nullptr && micro_batch > 0 &&
         stage.ends[micro_batch - 1].forward < 0) {
-      reject(
-          "--schedule: stage {} runs micro-batch {} before {}, but each forward pass changes the buffer '{}'. Put that "
-          "stage's forward passes in order.",
-          index, micro_batch, micro_batch - 1, stage.changed->name);
+      refuse("schedule-reorders-buffer",
+             "@schedule: stage {} runs micro-batch {} before {}, but each forward pass changes the buffer '{}'. Put "
+             "that stage's forward passes in order.",
+             index, micro_batch, micro_batch - 1, stage.changed->name);
     }
     if (action == Action::forward) ends.forward = add(action);
     if (action == Action::forward || !stage.backward) return;

@@ -30,9 +30,10 @@ Placement rows_of(const Plan& plan) {
   Placement placement{.rows = stages, .row_of = std::vector<int>(stages)};
   std::iota(placement.row_of.begin(), placement.row_of.end(), 0);
   if (plan.schedule == kCsvSchedule) {
-    const Schedule schedule = parse_schedule_csv(plan.schedule_csv, "--schedule");
+    const Schedule schedule = parse_schedule_csv(plan.schedule_csv, "the schedule");
     if (schedule.stages != stages) {
-      reject("--schedule: the file has {} stages, but the plan has {}. Make them agree.", schedule.stages, stages);
+      refuse("schedule-stages", "@schedule: the file has {} stages, but the plan has {}. Make them agree.",
+             schedule.stages, stages);
     }
     placement.rows = count_of(schedule.rows);
     for (int row = 0; row < placement.rows; ++row) {
@@ -52,10 +53,10 @@ Placement rows_of(const Plan& plan) {
 Placement place(const Plan& plan) {
   Placement placement = rows_of(plan);
   if (const int needed = devices_needed(plan, placement); needed > plan.devices) {
-    reject(
-        "--devices is {}, but these stages and replicas need {}. Give more devices, fewer stages or replicas, or let "
-        "stages share a device with --stage-streams.",
-        plan.devices, needed);
+    refuse("too-few-devices",
+           "@devices is {}, but these stages and replicas need {}. Give more devices, fewer stages or replicas, or let "
+           "stages share a device with @stage-streams.",
+           plan.devices, needed);
   }
   const auto copies = copies_per_slot(plan, placement);
   std::vector<std::vector<int>> devices(copies.size());

@@ -1,28 +1,22 @@
 #pragma once
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
-#include <array>
 #include <string_view>
+#include <vector>
 
-#include "core/base/error.h"
-#include "core/base/words.h"
-#include "core/plan/plan.h"
+#include "core/base/diagnostic.h"
 #include "core/settings/recipe.h"
+#include "core/settings/request.h"
 
 namespace stagecraft {
 
+using Words = std::vector<std::string_view>;
+
 // The words for each setting's values, in the enum's order: the same in options and in files.
-constexpr auto words_for(Precision) { return std::to_array<std::string_view>({"fp32", "bf16", "tf32"}); }
-constexpr auto words_for(Objective) { return std::to_array<std::string_view>({"step-time", "bottleneck"}); }
-constexpr auto words_for(Optimizer) { return std::to_array<std::string_view>({"sgd", "adamw"}); }
-constexpr auto words_for(RateSchedule) {
-  return std::to_array<std::string_view>({"constant", "cosine", "linear", "cosine-linear"});
-}
-constexpr auto words_for(Loss) {
-  return std::to_array<std::string_view>({"auto", "cross-entropy", "bce", "mse", "model"});
-}
+Words words_for(Precision);
+Words words_for(Objective);
+Words words_for(Optimizer);
+Words words_for(RateSchedule);
+Words words_for(Loss);
 
 template <typename Choice>
 std::string_view word_of(Choice choice) {
@@ -30,12 +24,11 @@ std::string_view word_of(Choice choice) {
 }
 
 /// In any case. Throws InputError, naming `where`, for an unknown word.
+std::size_t index_of_word(std::string_view word, const Words& words, const Diagnostic& where);
+
 template <typename Choice>
-Choice choice_of(std::string_view word, std::string_view where) {
-  const auto words = words_for(Choice{});
-  const auto found = std::ranges::find_if(words, [&](std::string_view it) { return same_word(it, word); });
-  if (found == words.end()) reject("{} is '{}'. Use one of: {}.", where, word, fmt::join(words, ", "));
-  return static_cast<Choice>(found - words.begin());
+Choice choice_of(std::string_view word, const Diagnostic& where) {
+  return static_cast<Choice>(index_of_word(word, words_for(Choice{}), where));
 }
 
 }  // namespace stagecraft

@@ -5,22 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "core/settings/losses.h"
+#include "core/settings/optimizers.h"
+
 namespace stagecraft {
 
-enum class Optimizer { sgd, adamw };
+inline constexpr int kMaxBatch = 1 << 24;
+inline constexpr int kDefaultBatch = 128;
+
+enum class Precision { fp32, bf16, tf32 };
 enum class RateSchedule { constant, cosine, linear, cosine_linear };
-enum class Loss {
-  automatic,  ///< follows from the model and the targets
-  cross_entropy,
-  binary_cross_entropy,
-  mse,
-  model,
-};
 
-/// The target that PyTorch's losses skip by default.
-inline constexpr std::int64_t kIgnoredTarget = -100;
-
-/// The training settings. Each means what it means in PyTorch.
+/// What is trained: the settings that change the result. Each means what it means in PyTorch.
 struct Recipe {
   std::string data = "shapes";
   std::optional<std::int64_t> steps;  ///< wins over epochs
@@ -41,9 +37,8 @@ struct Recipe {
   bool evaluate = true;
   bool nesterov = false;
   double label_smoothing = 0;
-  double final_lr = 0;                           ///< where the schedule ends
-  double lr_switch = 0.75;                       ///< the share of the run after which `cosine_linear` falls linearly
-  std::optional<std::int64_t> checkpoint_every;  ///< steps
+  double final_lr = 0;      ///< where the schedule ends
+  double lr_switch = 0.75;  ///< the share of the run after which `cosine_linear` falls linearly
 
   // What the loss reads. What is left open must follow from the model and the data.
   std::string output;  ///< a name, or an index from 0
@@ -60,20 +55,17 @@ struct Recipe {
   std::optional<bool> flip;  ///< whether augmentation mirrors images
   bool byte_tokens = false;  ///< whether a text's bytes are the tokens of a model with a large vocabulary too
 
-  // How it is computed, which changes the results only by rounding.
-  bool kernels = true;  ///< whether the project's own may stand in for LibTorch's
-  bool cuda_graphs = false;
+  std::optional<int> batch;  ///< by default kDefaultBatch, or a multiple of the model's fixed size
+  std::optional<Precision> precision;
 
-  double base_rate() const { return lr.value_or(optimizer == Optimizer::sgd ? 0.01 : 0.001); }
-  double decay() const { return weight_decay.value_or(optimizer == Optimizer::sgd ? 0 : 0.01); }
+  double base_rate() const { return lr.value_or(spec_of(optimizer).learning_rate); }
+  double decay() const { return weight_decay.value_or(spec_of(optimizer).weight_decay); }
+  Precision working_precision() const { return precision.value_or(Precision::fp32); }
   bool operator==(const Recipe&) const = default;
 };
 
 /// The rate of step `step`, counted from 0, in a run of `steps`.
 double learning_rate(const Recipe& recipe, std::int64_t step, std::int64_t steps);
-
-/// Throws InputError for a value out of range.
-void check_recipe(const Recipe& recipe);
 
 /// What `./run` trains: `kExampleModel` on generated data.
 inline constexpr const char* kExampleModel = "resnet20";

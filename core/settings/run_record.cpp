@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/formats/settings_json.h"
+#include "core/io/json.h"
 
 namespace stagecraft {
 namespace {

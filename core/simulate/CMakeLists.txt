@@ -1,1 +1,1 @@
-stagecraft_library(simulate PUBLIC stagecraft_trace)
+stagecraft_library(simulate PUBLIC stagecraft_schedule)

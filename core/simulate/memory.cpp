@@ -137,7 +137,7 @@ void accumulate(std::vector<MemoryPoint>& points) {
 }  // namespace
 
 double resident_bytes(const Dag& dag, const DagState& state, Precision precision, const Recipe& recipe) {
-  const int slots = recipe.optimizer == Optimizer::adamw ? 2 : recipe.momentum > 0 ? 1 : 0;
+  const int slots = count_of(optimizer_slots(recipe));
   // Under autocast a layer keeps its float32 weights in bfloat16 too, whether they are trained or not.
   const bool is_float32 = state.elements == 0 || state.bytes == state.elements * std::int64_t{sizeof(float)};
   const bool cast = precision == Precision::bf16 && is_float32 &&

@@ -4,8 +4,8 @@
 
 #include "core/plan/plan.h"
 #include "core/plan/profile.h"
-#include "core/settings/recipe.h"
 #include "core/schedule/program.h"
+#include "core/settings/recipe.h"
 #include "core/simulate/trace.h"
 
 namespace stagecraft {

@@ -1,3 +1,1 @@
-add_subdirectory(execute)
-stagecraft_library(train PUBLIC stagecraft_simulate stagecraft_formats stagecraft_data stagecraft_device
-                   PRIVATE stagecraft_execute stagecraft_zoo)
+stagecraft_library(train SUBFOLDERS job fit profile loop PUBLIC stagecraft_planner stagecraft_engine)

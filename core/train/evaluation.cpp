@@ -55,7 +55,7 @@ Evaluation evaluate(Engine& engine, const Job& job, int batch, SkippedImages& sk
   if (total.classified == 0) return result;
   const LossSpec& spec = job.model->loss;
   result.accuracy = total.correct / total.classified;
-  if ((spec.classifier ? spec.classifier->criterion : spec.criterion).loss == Loss::cross_entropy)
+  if (kind_of((spec.classifier ? spec.classifier->criterion : spec.criterion).loss).has_class_axis)
     result.top5_accuracy = total.in_top5 / total.classified;
   return result;
 }
@@ -70,7 +70,7 @@ Evaluation evaluate(const Setup& setup, const Plan& plan, const EvaluationOption
 
 std::pair<Setup, Plan> set_up_unplanned(const Settings& request) {
   const PlanRequest& options = request.options;
-  Setup setup{.job = open_job(request.model, request.recipe, Purpose::score, request.run),
+  Setup setup{.job = open_job(request, Purpose::score),
               .backend = make_backend(choose_backend(options.backend.value_or("auto")), single_process(), 1),
               .request = request};
   const Model& model = *setup.job.model;
@@ -83,8 +83,8 @@ std::pair<Setup, Plan> set_up_unplanned(const Settings& request) {
       .fixed_samples = model.fixed_samples};
   Plan plan{.stage_of = std::vector<int>(dag.nodes.size()),
             .stages = {{}},
-            .batch = options.batch.value_or(kDefaultBatch),
-            .precision = options.precision.value_or(Precision::fp32)};
+            .batch = request.recipe.batch.value_or(kDefaultBatch),
+            .precision = request.recipe.working_precision()};
   plan.micro_batches = options.micro_batches.value_or(samples_meet(model) ? 1 : divide_up(plan.batch, kSamplesAtATime));
   if (model.fixed_samples > 0) {
     plan.micro_batches = divide_up(plan.batch, model.fixed_samples);

@@ -2,9 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/data/class_names.h"
+#include "core/model/zoo/zoo.h"
 #include "core/run/run_files.h"
 #include "core/train/job/version_2_runs.h"
-#include "core/model/zoo/zoo.h"
 
 namespace stagecraft {
 namespace {

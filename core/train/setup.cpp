@@ -15,8 +15,7 @@ namespace {
 /// Plans for the options' machine. With a data sheet, nothing runs here; without, its devices are like one of these.
 Setup set_up_elsewhere(Settings request, const std::shared_ptr<Cluster>& cluster,
                        const std::function<void(double)>& progress) {
-  Setup setup{.job = open_job(request.model, request.recipe, Purpose::plan, request.run),
-              .request = std::move(request)};
+  Setup setup{.job = open_job(request, Purpose::plan), .request = std::move(request)};
   const PlanRequest& options = setup.request.options;
   const Hardware hardware = load_machine(options.machine);
   const Model& model = *setup.job.model;
@@ -29,7 +28,7 @@ Setup set_up_elsewhere(Settings request, const std::shared_ptr<Cluster>& cluster
     setup.profile =
         profile_model(model, *setup.backend, sizes, progress, setup.request.recipe, setup.job.data.get(), Sizes::range);
   }
-  setup.profile = on_machine(std::move(setup.profile), hardware, options.precision.value_or(Precision::fp32));
+  setup.profile = on_machine(std::move(setup.profile), setup.request);
   return setup;
 }
 
@@ -42,13 +41,14 @@ Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& 
   if (!options.machine.empty() && purpose == Purpose::plan)
     return set_up_elsewhere(std::move(setup.request), cluster, progress);
   if (!options.machine.empty()) {
-    setup.notes.push_back(fmt::format("--machine {} is for planning. This runs on the devices here.", options.machine));
+    setup.notes.push_back(diagnose("machine-for-planning",
+                                   "@machine {} is for planning. This runs on the devices here.", options.machine));
     options.machine.clear();
   }
   const auto choices = cluster->gather(choose_backend(options.backend.value_or("auto")));
   std::string backend = contains(choices, "cpu") ? "cpu" : "cuda";
   if (backend == "cpu" && contains(choices, "cuda"))
-    setup.notes.emplace_back("This uses the CPU, since some process sees no GPU.");
+    setup.notes.emplace_back(diagnose("process-without-gpu", "This uses the CPU, since some process sees no GPU."));
   const int available = default_device_count(backend, *cluster);
   int devices = device_count(options, available);
   // Stages can share the GPUs that there are, unless replicas or streams fix their places.
@@ -57,14 +57,14 @@ Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& 
   options.devices = devices;
   if (backend == "cuda" && devices > available && options.backend != "cuda") {
     backend = "cpu";
-    setup.notes.push_back(
-        fmt::format("This uses the CPU, since there are fewer GPUs ({}) than devices ({}).", available, devices));
+    setup.notes.push_back(diagnose(
+        "fewer-gpus", "This uses the CPU, since there are fewer GPUs ({}) than devices ({}).", available, devices));
   }
-  if (backend == "cpu" && options.precision == Precision::tf32)
-    setup.notes.emplace_back("--precision tf32 is for GPUs. The CPU computes in float32.");
-  if (backend == "cpu" && setup.request.recipe.cuda_graphs)
-    setup.notes.emplace_back("--cuda-graphs is for GPUs, and has no effect on the CPU.");
-  setup.job = open_job(setup.request.model, setup.request.recipe, purpose, setup.request.run);
+  if (backend == "cpu" && setup.request.recipe.precision == Precision::tf32)
+    setup.notes.emplace_back(diagnose("tf32-on-cpu", "@precision tf32 is for GPUs. The CPU computes in float32."));
+  if (backend == "cpu" && options.cuda_graphs == true)
+    setup.notes.emplace_back(diagnose("graphs-on-cpu", "@cuda-graphs is for GPUs, and has no effect on the CPU."));
+  setup.job = open_job(setup.request, purpose);
   setup.request.recipe = setup.job.recipe;
   std::ranges::copy(setup.job.model->graph.notes, std::back_inserter(setup.notes));
   // One GPU is enough to plan for many.
@@ -82,10 +82,12 @@ PlanResult plan_together(const Setup& setup) {
   std::string text;
   if (cluster.is_root()) {
     result = make_plan(setup.profile, request.options, request.recipe);
-    text = format_plan(request.settled(result.plan, setup.profile.dag), "plan.json");
+    text = format_plan(settled(request, result.plan, setup.profile.dag), "plan.json");
   }
   text = cluster.gather(text).front();
-  return cluster.is_root() ? result : make_plan(setup.profile, parse_plan(text, "plan.json").options, request.recipe);
+  if (cluster.is_root()) return result;
+  const Settings chosen = parse_plan(text, "plan.json");
+  return make_plan(setup.profile, chosen.options, chosen.recipe);
 }
 
 }  // namespace stagecraft

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/base/diagnostic.h"
 #include "core/device/backend.h"
 #include "core/plan/plan_file.h"
 #include "core/planner/planner.h"
@@ -15,7 +16,7 @@ struct Setup {
   std::shared_ptr<Backend> backend;  ///< null if the profile is an estimate
   Settings request;                  ///< with the devices settled
   Profile profile;
-  std::vector<std::string> notes;  ///< what the user should know
+  std::vector<Diagnostic> notes;  ///< what the user should know
 };
 
 // All processes call these together.

@@ -14,7 +14,11 @@ struct KeptBytes {
   std::vector<std::byte> value, first_moment, second_moment;
 };
 
-std::vector<std::byte> read_moment(const Engine& engine, const Setup& setup, int index, Slot slot) {
+/// Empty if the optimizer keeps nothing of that name.
+std::vector<std::byte> read_moment(const Engine& engine, const Setup& setup, int index, std::string_view name) {
+  const auto names = optimizer_slots(setup.request.recipe);
+  const auto slot = static_cast<Slot>(std::ranges::find(names, name) - names.begin());
+  if (slot == count_of(names)) return {};
   Cluster& cluster = setup.backend->cluster();
   const int holder = engine.holder_of(index);
   std::string own;
@@ -27,7 +31,8 @@ std::vector<std::byte> read_moment(const Engine& engine, const Setup& setup, int
   return {bytes.begin(), bytes.end()};
 }
 
-std::vector<KeptBytes> train_briefly(const Setup& setup, const Plan& plan, const Recipe& recipe, std::int64_t steps) {
+std::vector<KeptBytes> train_briefly(const Setup& setup, const Plan& plan, std::int64_t steps) {
+  const Recipe& recipe = setup.request.recipe;
   Loader loader(setup.job.data, {Split::train, plan.batch, recipe.shuffle, recipe.augment,
                                  setup.job.model->fixed_samples > 0, recipe.seed});
   Engine engine(setup.job.model, plan, program_of(setup.profile, plan, recipe), recipe, setup.backend,
@@ -38,9 +43,9 @@ std::vector<KeptBytes> train_briefly(const Setup& setup, const Plan& plan, const
   for (const DagState& facts : setup.job.model->nodes.dag.state) {
     const int index = count_of(state);
     state.push_back({engine.read_state(index)});
-    if (recipe.optimizer != Optimizer::adamw || !facts.trained || facts.readers.empty()) continue;
-    state.back().first_moment = read_moment(engine, setup, index, Slot::first_moment);
-    state.back().second_moment = read_moment(engine, setup, index, Slot::second_moment);
+    if (!facts.trained || facts.readers.empty()) continue;
+    state.back().first_moment = read_moment(engine, setup, index, "exp_avg");
+    state.back().second_moment = read_moment(engine, setup, index, "exp_avg_sq");
   }
   return state;
 }
@@ -61,10 +66,7 @@ std::vector<StageDifference> verify(const Setup& setup, const Plan& plan, std::i
                     .micro_batches = plan.micro_batches,
                     .stage_streams = plan.stage_streams,
                     .precision = plan.precision};
-  Recipe plain = setup.request.recipe;
-  plain.cuda_graphs = false;
-  const std::vector<KeptBytes> got = train_briefly(setup, plan, setup.request.recipe, steps),
-                               wanted = train_briefly(setup, single, plain, steps);
+  const std::vector<KeptBytes> got = train_briefly(setup, plan, steps), wanted = train_briefly(setup, single, steps);
   if (!setup.backend->cluster().is_root()) return {};
 
   return compare_runs(model.nodes.dag, plan, [&](int index) {

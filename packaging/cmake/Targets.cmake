@@ -7,8 +7,8 @@ target_link_libraries(stagecraft_options INTERFACE fmt::fmt Threads::Threads)
 
 set(STAGECRAFT_APART "^$" CACHE STRING "Sources whose paths match are compiled one by one, for quick rebuilds")
 
-# stagecraft_unite(TARGET): compiles the target's sources a folder at a time. Most of what a file costs the compiler and
-# clang-tidy is its headers, which its neighbours share. So the private names of a folder's files must differ.
+# stagecraft_unite(TARGET [UNIT]): compiles the target's sources a folder at a time, or all as that unit. Most of what a
+# file costs the compiler and clang-tidy is its headers, which its neighbours share. So their private names must differ.
 function(stagecraft_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -17,16 +17,22 @@ function(stagecraft_unite target)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
+    if(ARGN)
+      set(group ${ARGN})
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
 
-# stagecraft_library(NAME [PUBLIC ...] [PRIVATE ...]): the target stagecraft_NAME from the folder's sources.
+# stagecraft_library(NAME [SUBFOLDERS ...] [PUBLIC ...] [PRIVATE ...]): the target stagecraft_NAME from the sources of the
+# folder and of those subfolders, which are compiled as one unit.
 function(stagecraft_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SUBFOLDERS;PUBLIC;PRIVATE")
+  list(TRANSFORM given_SUBFOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h ${given_SUBFOLDERS})
   add_library(stagecraft_${name} STATIC ${sources})
-  stagecraft_unite(stagecraft_${name})
-  target_link_libraries(stagecraft_${name} PUBLIC stagecraft_options ${ARGN})
+  stagecraft_unite(stagecraft_${name} ${name})
+  target_link_libraries(stagecraft_${name} PUBLIC stagecraft_options ${given_PUBLIC} PRIVATE ${given_PRIVATE})
 endfunction()
 
 # stagecraft_test(NAME LIBRARY...): the GoogleTest program test_NAME from the folder's sources.

@@ -13,24 +13,24 @@ namespace stagecraft::testing {
 namespace {
 
 TEST(Units, ReadsBytesAsUsersTypeThem) {
-  EXPECT_EQ(parse_bytes("10000000000", ""), 1e10);
-  EXPECT_EQ(parse_bytes("1e9", ""), 1e9);
-  EXPECT_EQ(parse_bytes("16GiB", ""), 16.0 * (1 << 30));
-  for (const char* text : {"1.5 gb", "1.5Gb", "1.5G"}) EXPECT_EQ(parse_bytes(text, ""), 1.5e9) << text;
-  EXPECT_EQ(parse_bytes("512M", ""), 512e6);
-  EXPECT_EQ(parse_bytes("7B", ""), 7);
+  EXPECT_EQ(parse_bytes("10000000000", {}), 1e10);
+  EXPECT_EQ(parse_bytes("1e9", {}), 1e9);
+  EXPECT_EQ(parse_bytes("16GiB", {}), 16.0 * (1 << 30));
+  for (const char* text : {"1.5 gb", "1.5Gb", "1.5G"}) EXPECT_EQ(parse_bytes(text, {}), 1.5e9) << text;
+  EXPECT_EQ(parse_bytes("512M", {}), 512e6);
+  EXPECT_EQ(parse_bytes("7B", {}), 7);
   for (const char* text : {"", "fast", "1,5GB", "10Gbit", "nan", "3 X", "1GB/s", "1 000"}) {
-    EXPECT_THAT([&] { parse_bytes(text, "--memory"); }, Rejects("--memory")) << text;
+    EXPECT_THAT([&] { parse_bytes(text, mention_of("memory")); }, Rejects("--memory")) << text;
   }
 }
 
 TEST(Units, TellsBitsFromBytesInARate) {
   for (const char* text : {"200Gb", "200Gb/s", "200 Gbit/s", "200gbps", "200GbE", "25GB", "25 GB/s", "25GBps", "25e9"})
-    EXPECT_EQ(parse_rate(text, ""), 25e9) << text;
-  EXPECT_EQ(parse_rate("1.00 GiB", ""), 1 << 30);
+    EXPECT_EQ(parse_rate(text, {}), 25e9) << text;
+  EXPECT_EQ(parse_rate("1.00 GiB", {}), 1 << 30);
   for (const char* text : {"25G", "25gb", "25 gb/s", "25GBPS"})
-    EXPECT_THAT([&] { parse_rate(text, ""); }, Rejects("bits or bytes")) << text;
-  EXPECT_THAT([&] { parse_rate("2,5GB", "--bandwidth"); }, Rejects("--bandwidth is '2,5GB'"));
+    EXPECT_THAT([&] { parse_rate(text, {}); }, Rejects("bits or bytes")) << text;
+  EXPECT_THAT([&] { parse_rate("2,5GB", mention_of("bandwidth")); }, Rejects("--bandwidth is '2,5GB'"));
 }
 
 TEST(Numbers, MeanWhatTheySay) {
@@ -73,7 +73,8 @@ TEST(Files, AreWrittenThroughLinksAndKeepTheirPermissions) {
 TEST(Units, WritesThreeDigits) {
   EXPECT_EQ(format_bytes(1536 << 10), "1.50 MiB");
   EXPECT_EQ(format_seconds(0.01234), "12.3 ms");
-  EXPECT_EQ(format_seconds(185), "3 min 05 s");
+  EXPECT_EQ(format_seconds(61.27), "61.3 s");
+  EXPECT_EQ(format_duration(185), "3 min 05 s");
   EXPECT_EQ(format_seconds(0), "0 s");
 }
 

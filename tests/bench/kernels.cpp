@@ -8,8 +8,8 @@
 
 #include "core/base/clock.h"
 #include "core/device/backend.h"
-#include "core/engine/state/kernel_choices.h"
 #include "core/engine/runtime/layer_streams.h"
+#include "core/engine/state/kernel_choices.h"
 #include "core/engine/state/tuned_weight.h"
 #include "kernels/cpu/batch_norm.h"
 
@@ -126,8 +126,8 @@ void bench_norm(const Limits& limits) {
                                      .variance = moments[1].data_ptr<float>()};
   KernelChoice choice{.product = "both passes", .algorithm = "fused"};
   choice.seconds = best_seconds([&] {
-    run_forward({}, norm, residual.data_ptr<float>(), first.data_ptr<float>());
-    run_backward(
+    kernels::cpu::run_forward({}, norm, residual.data_ptr<float>(), first.data_ptr<float>());
+    kernels::cpu::run_backward(
         {}, norm,
         {first.data_ptr<float>(), gradient.data_ptr<float>(), second.data_ptr<float>(), first.data_ptr<float>()});
   });

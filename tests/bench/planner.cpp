@@ -41,27 +41,26 @@ Profile long_graph(int nodes) {
 
 bool run(const Profile& model) {
   const Profile profile = on_machine(model, load_machine("a100-80gb"));
-  const auto search = [&](const PlanRequest& options) { return [&profile, options] { make_plan(profile, options); }; };
+  const auto search = [&](const PlanRequest& options, const Recipe& recipe = {}) {
+    return [&profile, options, recipe] { make_plan(profile, options, recipe); };
+  };
   bool met = within(5, "Search on 64 devices, batch 128", 3, search({.devices = 64}));
-  met &= within(5, "Search on 64 devices, batch 16,384", 3, search({.devices = 64, .batch = 16'384}));
+  met &= within(5, "Search on 64 devices, batch 16,384", 3, search({.devices = 64}, {.batch = 16'384}));
   met &= within(5, "The same within 512 MiB, on slow links", 3,
-                search({.devices = 64, .batch = 16'384, .bandwidth = 1e9, .memory = 1 << 29}));
+                search({.devices = 64, .bandwidth = 1e9, .memory = 1 << 29}, {.batch = 16'384}));
 
-  const auto simulation = [&](const Profile& costs, const PlanRequest& options) {
-    return [&costs, plan = make_plan(costs, options).plan] { simulate(costs, plan); };
+  const auto simulation = [&](const Profile& costs, const PlanRequest& options, const Recipe& recipe = {}) {
+    return [&costs, plan = make_plan(costs, options, recipe).plan] { simulate(costs, plan); };
   };
   for (const char* schedule : {"1f1b", "zb-v"}) {
-    const PlanRequest options{.stages = 8, .replicas = {1}, .batch = 1024, .micro_batches = 64, .schedule = schedule};
+    const PlanRequest options{.stages = 8, .replicas = {1}, .micro_batches = 64, .schedule = schedule};
     met &= within(0.01, fmt::format("Simulating 8 stages and 64 micro-batches, {}", schedule).c_str(), 21,
-                  simulation(profile, options));
+                  simulation(profile, options, {.batch = 1024}));
   }
-  met &= within(2, "Simulating 1,024 devices: 16 stages, 64 replicas, 4,096 micro-batches", 3,
-                simulation(profile, {.devices = 1024,
-                                     .stages = 16,
-                                     .replicas = {64},
-                                     .batch = 65'536,
-                                     .micro_batches = 4096,
-                                     .schedule = "zb-h1"}));
+  met &= within(
+      2, "Simulating 1,024 devices: 16 stages, 64 replicas, 4,096 micro-batches", 3,
+      simulation(profile, {.devices = 1024, .stages = 16, .replicas = {64}, .micro_batches = 4096, .schedule = "zb-h1"},
+                 {.batch = 65'536}));
   const Profile deep = uniform_profile(1024, {1e-3, 1e-3, 1e-3}, 1e-5), large = long_graph(20'000);
   for (const int count : {256, 1024}) {
     met &= within(2, fmt::format("Simulating 1,024 devices: 1,024 stages, {} micro-batches", count).c_str(), 3,

@@ -14,12 +14,14 @@
 #include <numeric>
 #include <random>
 
-#include "core/api/requests.h"
 #include "app/gui/main_window.h"
 #include "app/gui/runs/run_list.h"
 #include "app/gui/widgets/live_plot.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/base/files.h"
 #include "core/base/indices.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -85,7 +87,7 @@ bool first_paint() {
 bool plots() {
   const QTemporaryDir folder;
   const std::filesystem::path run = folder.path().toStdString();
-  write_plan(run / kPlanFile, example_request());
+  write_plan(run / kPlanFile, example_settings());
   write_file(run / kStatusFile, format_status({RunState::finished, kPoints, 0.3}));
   std::ofstream file(run / kMetricsFile);
   std::mt19937 random(1);
@@ -135,8 +137,8 @@ bool plots() {
 bool watching() {
   constexpr int kRounds = 9;
   constexpr int kTurn = 4000;  // milliseconds
-  Settings plan = example_request();
-  plan.options.batch = 64;
+  Settings plan = example_settings();
+  plan.recipe.batch = 64;
   plan.recipe.epochs = 100;
   auto starter = std::make_unique<RunList>();
   const QString folder = starter->start(plan).folder();

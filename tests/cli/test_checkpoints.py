@@ -138,9 +138,9 @@ def test_what_would_not_go_on_from_the_checkpoint_is_refused_and_changes_nothing
         "smaller.pt2 --resume whole --devices 2": "the model has changed",
         "--resume whole --steps 5": "has done 12 steps, more than the 5 asked for",
         "--resume whole --weights whole/weights.safetensors": "takes its weights from its checkpoint",
-        "--resume whole --out other": "goes on in its own folder",
+        "--resume whole --out other": "continues in its own folder",
         "--resume absent": "is not a run's folder",
-        f"{JOB} --out whole": "go on with its run by --resume",
+        f"{JOB} --out whole": "resume its run with --resume",
     }.items():
         assert message in refusal(f"train {options}")
     assert before == {it: it.read_bytes() for it in Path("whole").rglob("*") if it.is_file()}

@@ -125,7 +125,7 @@ def test_fine_tuning_leaves_out_a_head_of_another_size_and_nothing_else():
     log = ask(f"train {job} --weights pretrained --lr 0 --out run")["log"]
     assert "its head is left out" in log
     assert "'3.weight' is 1000x12, but the model's is 5x12" in log
-    assert 'no place for 1 tensor of it, such as "4.weight"' in log
+    assert "no place for 1 tensor of it, such as '4.weight'" in log
     got = load_file("run/weights.safetensors")
     assert torch.equal(got["1.weight"], pretrained["1.weight"])
     assert torch.equal(got["3.weight"], model[3].weight)

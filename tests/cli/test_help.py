@@ -28,10 +28,21 @@ def test_every_help_has_examples_that_use_its_options():
             )
 
 
-def test_export_is_no_training_option():
-    for name in ("inspect", "plan", "simulate"):
-        text = call(f"{name} --help").stdout.lower()
-        assert text.index("--export") < text.index("training options")
+def test_help_lists_only_what_a_command_uses_and_describes_each():
+    helps = {name: call(f"{name} --help").stdout.split("Examples:")[0] for name in commands()}
+    for name, text in helps.items():
+        assert not re.search(r"\{false\}|Excludes|Needs:|\b(INT|FLOAT|TEXT)\b", text), name
+        for entry in re.findall(r"^  -.*(?:\n {30}.*)*", text, re.MULTILINE):
+            assert re.search(r"\S\s{2,}\w", entry), entry
+    assert "--lr " in helps["train"]
+    assert [name for name in ("inspect", "profile", "simulate", "eval") if "--lr " in helps[name]] == []
+    assert "--machine" not in helps["train"]
+
+
+def test_a_mistyped_command_or_option_gets_a_suggestion():
+    assert "no command 'trian'. Did you mean 'train'?" in refusal("trian resnet20")
+    assert "Did you mean '--micro-batches'?" in refusal("plan resnet20 --microbatches 4")
+    assert "Did you mean" not in refusal("fly")
 
 
 def test_version():

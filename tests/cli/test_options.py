@@ -61,7 +61,7 @@ def test_values_are_read_as_people_write_them():
         ("--lr 0.1 --lr 0.2", "given twice"),
         ("--replicas 2 --replicas 1", "given twice"),
         ("--recompute --no-recompute", "both on and off"),
-        ("--flip --no-flip", "excludes"),
+        ("--flip --no-flip", "--flip is turned both on and off"),
         ("--optimizer adamw --momentum 0.9", "--momentum has no effect"),
         ("--final-lr 0", "--final-lr has no effect"),
         ("--lr-schedule cosine --lr-switch 0.5", "--lr-switch has no effect"),

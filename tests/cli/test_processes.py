@@ -76,14 +76,14 @@ def test_verify_across_processes():
     assert len(result["stages"]) == 2
 
 
-def test_verify_fails_a_plan_that_changes_the_maths():
-    model = mlp()
-    model[2] = nn.utils.spectral_norm(model[2])
-    export(model, {"inputs": torch.randn(4, 12)})
-    done = call("verify model.pt2 --stages 1 --replicas 4 --micro-batches 4 --steps 1 --json")
+def test_verify_fails_a_plan_that_is_outside_the_tolerance():
+    export(mlp(), {"inputs": torch.randn(4, 12)})
+    # Replicas and layer streams add their gradients in another order.
+    verify = "verify model.pt2 --stages 1 --replicas 2 --layer-streams 2 --micro-batches 8 --lr 0.5 --tolerance 0"
+    done = call(f"{verify} --json")
     assert (done.returncode, json.loads(done.stdout)["passed"]) == (1, False)
     for precision in ("fp32", "bf16"):
-        done = call(f"verify model.pt2 --stages 1 --replicas 4 --micro-batches 4 --steps 1 --precision {precision}")
+        done = call(f"{verify} --precision {precision}")
         assert (done.returncode, "--precision fp32" in done.stdout) == (1, precision == "bf16")
 
 

@@ -94,7 +94,12 @@ def test_files_of_torch_save(data, zipped):
     optimizer = torch.optim.AdamW(model.parameters(), 0, weight_decay=0)
     model.eval()(data["inputs"]).sum().backward()
     optimizer.step()
-    rest = {"optimizer": optimizer.state_dict(), "args": argparse.Namespace(tags={1}), "loss": torch.ones(()), "n": 2**99}
+    rest = {
+        "optimizer": optimizer.state_dict(),
+        "args": argparse.Namespace(tags={1}),
+        "loss": torch.ones(()),
+        "n": 2**99,
+    }
     for content in (state, rest | {"model": state, "ema": Network().state_dict()}, rest | {"mine": state}):
         torch.save(content, "saved.pth", _use_new_zipfile_serialization=zipped)
         assert_loads("saved.pth", model, data)

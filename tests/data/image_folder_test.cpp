@@ -1,10 +1,11 @@
 #include <gtest/gtest.h>
 
 #include "core/base/hash.h"
-#include "core/data/loader.h"
 #include "core/data/images/preprocess.h"
+#include "core/data/loader.h"
 #include "core/data/renumber.h"
 #include "tests/data/data_folder.h"
+#include "tests/support/texts.h"
 
 namespace stagecraft::testing {
 namespace {
@@ -62,7 +63,7 @@ TEST_F(ImageFolder, FindsSplitsUnderTheirUsualNamesAndWithinWrappers) {
 
 TEST_F(ImageFolder, ALoneFolderIsAWrapperUnlessItHoldsTheImages) {
   put("pets/1.png");
-  EXPECT_THAT(open()->spec().notes, ::testing::Contains(::testing::HasSubstr("has one class, 'pets'")));
+  EXPECT_THAT(english(open()->spec().notes), ::testing::Contains(::testing::HasSubstr("has one class, 'pets'")));
   put("pets/cat/1.png");
   put("pets/dog/1.png");
   EXPECT_EQ(open()->spec().class_names, (std::vector<std::string>{"cat", "dog"}));

@@ -3,6 +3,7 @@
 #include "core/data/fingerprint.h"
 #include "core/data/summary.h"
 #include "tests/data/data_folder.h"
+#include "tests/support/texts.h"
 
 namespace stagecraft::testing {
 namespace {
@@ -50,7 +51,7 @@ TEST_F(Layouts, SplitsAreKnownByManyNames) {
     const DataSpec found = spec(make(splits, pets_));
     EXPECT_EQ(found.class_names, pets_) << splits[0];
     EXPECT_EQ(std::pair(found.train_samples, found.test_samples), std::pair(2L, 2L)) << splits[0];
-    EXPECT_THAT(found.notes, ElementsAre());
+    EXPECT_THAT(english(found.notes), ElementsAre());
   }
 }
 
@@ -68,7 +69,8 @@ TEST_F(Layouts, WhatMayBeSplitsIsNotTakenForClasses) {
     EXPECT_THAT(opening(make(splits, pets_)), Rejects("may be splits, not classes")) << splits[0];
   EXPECT_THAT(opening(make({"train_1", "train_2", "test"}, pets_)), Rejects("both 'train_1' and 'train_2'"));
   EXPECT_THAT(opening(make({"training_set", "test_set"})), Rejects("training_set: has no class folders"));
-  EXPECT_THAT(spec(make({"a", "b"}, pets_)).notes, ElementsAre(HasSubstr("'a' and 'b' are taken for classes")));
+  EXPECT_THAT(english(spec(make({"a", "b"}, pets_)).notes),
+              ElementsAre(HasSubstr("'a' and 'b' are taken for classes")));
 }
 
 TEST_F(Layouts, ClassesMayBeNamedLikeSplitsAndHaveFolders) {
@@ -94,10 +96,11 @@ TEST_F(Layouts, EveryImageThatIsLeftOutIsNamed) {
   add(set + "/train/cat/1.heic", "converted to 1.png");
   add(set + "/notes/read.me", "");
   EXPECT_EQ(spec(set).class_counts, (Integers{2, 1}));
-  EXPECT_THAT(spec(set).notes, ElementsAre(HasSubstr("1 image without an image's extension"),
-                                           HasSubstr("2 images outside the class folders"),
-                                           ::testing::ContainsRegex("images in [^ ]*/unlabelled, [^ ]*/val, which")));
-  EXPECT_THAT(spec(make({"", "pets/cat", "pets/dog"})).notes, ElementsAre(HasSubstr("1 image outside")));
+  EXPECT_THAT(
+      english(spec(set).notes),
+      ElementsAre(HasSubstr("1 image without an image's extension"), HasSubstr("2 images outside the class folders"),
+                  ::testing::ContainsRegex("images in [^ ]*/unlabelled, [^ ]*/val, which")));
+  EXPECT_THAT(english(spec(make({"", "pets/cat", "pets/dog"})).notes), ElementsAre(HasSubstr("1 image outside")));
 }
 
 TEST_F(Layouts, MoreThanAFewImagesOfOtherFormatsAreRefused) {
@@ -107,7 +110,7 @@ TEST_F(Layouts, MoreThanAFewImagesOfOtherFormatsAreRefused) {
   add(set + "/cat/2.HEIC", "ftypheic");
   EXPECT_THAT(opening(set), Rejects("2.HEIC: is in a format that Stagecraft does not read"));
   for (int i = 0; i < 100; ++i) add(fmt::format("{}/dog/more{}.png", set, i), plain_png(2, 2, {7}));
-  EXPECT_THAT(spec(set).notes, ElementsAre(HasSubstr("1 image in a format")));
+  EXPECT_THAT(english(spec(set).notes), ElementsAre(HasSubstr("1 image in a format")));
   EXPECT_EQ(all_of(*open(set), Split::train).skipped.size(), 1U);
 }
 

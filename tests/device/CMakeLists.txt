@@ -1,4 +1,4 @@
-stagecraft_test(device stagecraft_train stagecraft_execute libtorch)
+stagecraft_test(device stagecraft_train libtorch)
 # The real wrapper, over the fake library.
 set(wrapper ${PROJECT_SOURCE_DIR}/core/device/cuda/nccl_transport.cpp)
 set_source_files_properties(${wrapper} PROPERTIES UNITY_GROUP device)

@@ -13,15 +13,15 @@ struct Trial {
   Trial(unsigned seed, bool graphs)
       : seed(seed),
         random(seed),
-        rig(random_graph(random, graphs), recipe_for(seed, graphs)),
-        plan(random_plan(random, rig.model->nodes.dag)),
+        rig(random_graph(random, graphs), recipe_for(seed), {.kernels = seed % 2 == 0, .cuda_graphs = graphs}),
+        plan(rig.any_plan(random)),
         processes(std::min<int>(plan.devices, 1 + seed % 3)) {
     if (seed % 4 == 3) plan.precision = Precision::bf16;
     program = rig.program(plan);
   }
 
-  static Recipe recipe_for(unsigned seed, bool graphs) {
-    Recipe recipe{.momentum = 0.9, .weight_decay = 0.01, .seed = seed, .kernels = seed % 2 == 0, .cuda_graphs = graphs};
+  static Recipe recipe_for(unsigned seed) {
+    Recipe recipe{.momentum = 0.9, .weight_decay = 0.01, .seed = seed};
     if (seed % 5 < 2) recipe.clip_norm = 0.5;
     return recipe;
   }
@@ -70,15 +70,16 @@ TEST(StandIn, NorDoGraphs) {
 
 // Its kernels pack both weights and sums.
 TEST(StandIn, AResNetGivesTheSameWithGraphsAsWithout) {
-  const Rig rig(open_job("resnet20", {}, Purpose::train), {.cuda_graphs = true});
+  const Rig rig(open_job({"resnet20"}, Purpose::train));
   Plan plan = rig.plain(2, 2);
   plan.batch = 4;
   plan.devices = 3;
   plan.stages = {{2}, {1, 2}};
   std::vector<Numbers> outcomes;
   for (const bool graphs : {false, true}) {
+    plan.cuda_graphs = graphs;
     on_fake_gpus(0, 1, plan.devices, [&](const std::shared_ptr<Backend>& backend) {
-      Engine engine(rig.model, plan, rig.program(plan), {.cuda_graphs = graphs}, backend);
+      Engine engine(rig.model, plan, rig.program(plan), rig.recipe, backend);
       std::vector<double> losses;
       for (int step = 0; step < 4; ++step) losses.push_back(engine.train(rig.batch(step, plan.batch), step, 1e-3).loss);
       outcomes.push_back(rig.outcome(engine, losses));
@@ -125,7 +126,7 @@ TEST(StandIn, EveryWaitAndHandOverInTheCodeIsNeeded) {
       leave_each_out([&](Sites* sites) { return trial.complaint(sites); });
   }
   // Only convolutions have packed sums.
-  const Rig rig(open_job("resnet20", {}, Purpose::train), {});
+  const Rig rig(open_job({"resnet20"}, Purpose::train));
   Plan plan = rig.plain(1, 2);
   plan.batch = plan.devices = plan.stages[0].replicas = 2;
   leave_each_out([&](Sites* sites) {
@@ -140,7 +141,7 @@ TEST(StandIn, EveryWaitAndHandOverInTheCodeIsNeeded) {
 
 // One line of the executor waits for all the kinds of edge that a Program has.
 TEST(StandIn, SoIsEachSingleWaitBetweenTheLanesOfAStep) {
-  const Rig rig(chain_graph(2), {.kernels = false});
+  const Rig rig(chain_graph(2), {}, {.kernels = false});
   Plan plan = rig.plain(2, 2);
   plan.batch = 8;
   plan.devices = 3;

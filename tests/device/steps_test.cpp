@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "core/run/run_control.h"
-#include "core/io/safetensors.h"
 #include "core/engine/probes/links.h"
 #include "core/engine/probes/profiler.h"
+#include "core/io/safetensors.h"
+#include "core/run/run_control.h"
 #include "core/train/loop/trainer.h"
 #include "tests/device/fake_backend.h"
 #include "tests/device/fake_nccl.h"
@@ -62,13 +62,15 @@ TEST(GpuSteps, AProcessLaunchesItsCommunicationInTurns) {
 }
 
 TEST(GpuSteps, TheTrainerRunsAheadAndSavesWhatTheCpuWould) {
-  Rig rig(chain_graph(4), {.steps = 7, .momentum = 0.9, .checkpoint_every = 3, .cuda_graphs = true});
+  Rig rig(chain_graph(4), {.steps = 7, .momentum = 0.9}, {.cuda_graphs = true});
   Plan plan = rig.plain(2, 2);
   plan.batch = 8;
   const Scratch folder;
   const auto train_on = [&](const BackendPtr& backend, const char* name) {
-    const stagecraft::Setup setup{
-        .job = {rig.model, rig.data}, .backend = backend, .request = {.recipe = rig.recipe}, .profile = rig.profile()};
+    const stagecraft::Setup setup{.job = {rig.model, rig.data},
+                                  .backend = backend,
+                                  .request = {.options = {.checkpoint_every = 3}, .recipe = rig.recipe},
+                                  .profile = rig.profile()};
     std::vector<double> losses;
     train(setup, {.plan = plan},
           {.out = folder / name,
@@ -108,7 +110,7 @@ TEST(GpuSteps, ABadLossIsExplainedThoughTheNextStepHasStarted) {
 }
 
 TEST(GpuSteps, ALostLinkOrAStallOnTheDeviceIsReported) {
-  const Rig rig(chain_graph(4), {.kernels = false});
+  const Rig rig(chain_graph(4), {}, {.kernels = false});
   const auto train_with = [&](ncclResult_t state) {
     on_fake_gpus(0, 1, 4, [&](const BackendPtr& backend) {
       const auto engine = rig.engine(replicated(rig), backend, {.stall_seconds = 2});
@@ -156,8 +158,7 @@ TEST(GpuSteps, EveryKindOfLinkIsMeasured) {
 
 TEST(GpuSteps, FusionLeavesAResNetFewLaunches) {
   const auto launches_of_a_step = [](bool kernels) {
-    const Recipe recipe{.kernels = kernels};
-    const Rig rig(open_job("resnet20", recipe, Purpose::train), recipe);
+    const Rig rig(open_job({"resnet20", {.kernels = kernels}}, Purpose::train));
     int launches = 0;
     on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) {
       Plan plan = rig.plain(1, 2);
@@ -176,7 +177,7 @@ TEST(GpuSteps, FusionLeavesAResNetFewLaunches) {
 }
 
 TEST(Graphs, ReplaceAPassByAFewLaunches) {
-  const Rig rig(chain_graph(30), {.cuda_graphs = true});
+  const Rig rig(chain_graph(30), {}, {.cuda_graphs = true});
   on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) {
     const auto engine = rig.engine(rig.plain(1, 2), backend);
     std::vector<int> launches;
@@ -191,7 +192,7 @@ TEST(Graphs, ReplaceAPassByAFewLaunches) {
 }
 
 TEST(Graphs, MemoryStaysFlatUnder1F1B) {
-  const Rig rig(chain_graph(4), {.cuda_graphs = true});
+  const Rig rig(chain_graph(4), {}, {.cuda_graphs = true});
   const auto pool_bytes = [&](int micro_batches) {
     on_fake_gpus(0, 1, 2, [&](const BackendPtr& backend) {
       const auto engine = rig.engine(rig.plain(2, micro_batches), backend);
@@ -204,7 +205,7 @@ TEST(Graphs, MemoryStaysFlatUnder1F1B) {
 }
 
 TEST(Graphs, AreNotCapturedOverWhatAnEvaluationHasCast) {
-  const Rig rig(chain_graph(2), {.cuda_graphs = true});
+  const Rig rig(chain_graph(2), {}, {.cuda_graphs = true});
   Plan plan = rig.plain(1, 2);
   plan.precision = Precision::bf16;
   on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) {
@@ -221,7 +222,7 @@ TEST(Graphs, AreNotCapturedOverWhatAnEvaluationHasCast) {
 TEST(Graphs, RefuseAModelThatTheyCannotRepeat) {
   GraphSketch net;
   const ValueId x = net.linear(net.input());
-  const Rig rig(net.finish(net.binary("mul.Tensor", x, net.ref(net.unary("rand_like", x)))), {.cuda_graphs = true});
+  const Rig rig(net.finish(net.binary("mul.Tensor", x, net.ref(net.unary("rand_like", x)))), {}, {.cuda_graphs = true});
   EXPECT_THAT([&] { on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) { rig.engine(rig.plain(1, 1), backend); }); },
               Rejects("draws random numbers"));
 }

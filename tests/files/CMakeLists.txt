@@ -1,1 +1,1 @@
-stagecraft_test(formats stagecraft_formats PkgConfig::archive GTest::gtest_main)
+stagecraft_test(files stagecraft_api PkgConfig::archive GTest::gtest_main)

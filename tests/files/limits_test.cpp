@@ -4,12 +4,12 @@
 
 #include "core/io/json.h"
 #include "core/io/json_size.h"
+#include "core/model/nodes.h"
+#include "core/model/pt2/pt2_types.h"
 #include "core/plan/plan_file.h"
 #include "core/plan/profile_file.h"
-#include "core/model/pt2/pt2_types.h"
-#include "core/run/run_files.h"
-#include "core/model/nodes.h"
 #include "core/plan/validity.h"
+#include "core/run/run_files.h"
 #include "tests/support/graph_sketch.h"
 #include "tests/support/rejects.h"
 
@@ -53,7 +53,7 @@ TEST(Limits, NumbersOfAPlan) {
   for (const auto& [key, limit] :
        {std::pair("devices", 4096), {"stage_streams", 64}, {"micro_batches", 65'536}, {"batch", 1 << 24}}) {
     const Json json{{"format", "stagecraft-plan"}, {"version", 1}, {"model", "resnet20"}, {key, limit + 1}};
-    EXPECT_THAT([&] { parse_plan(json.dump(), "p.json"); }, Rejects(fmt::format("Give 1 to {}", limit)));
+    EXPECT_THAT([&] { parse_plan(json.dump(), "p.json"); }, Rejects(fmt::format("from 1 to {}", limit)));
   }
   Plan plan{.stage_of = std::vector<int>(100),
             .stages = std::vector<StageSettings>(100),

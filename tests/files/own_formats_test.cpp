@@ -1,5 +1,5 @@
-#include "core/base/files.h"
 #include "core/api/file_kind.h"
+#include "core/base/files.h"
 #include "core/io/json.h"
 #include "core/plan/plan_file.h"
 #include "core/plan/profile_file.h"
@@ -22,17 +22,16 @@ TEST(PlanFile, KeepsEverySetting) {
   const Plan plan{
       {0, 1, 1}, {{2, 3, true}, {1, 1, false}}, 3, 24, 4, kCsvSchedule, "0F0,0B0\n", 2, 3, false, Precision::bf16, 1e9,
       2e9};
-  const Recipe recipe{"shapes",  7,     2,  Optimizer::adamw, 0.5,   0.9,   0.1,  RateSchedule::linear, 3, 1.5,
-                      Loss::mse, ~0ULL, "", {"a.*"},          false, false, false};
-  write_plan(folder / "p.json", {"resnet18", options_of(plan, profile.dag), recipe});
+  const Settings saved = settled({.model = "resnet18", .recipe = {.steps = 7, .seed = ~0ULL}}, plan, profile.dag);
+  write_plan(folder / "p.json", saved);
   const Settings read = read_plan(folder / "p.json");
   EXPECT_EQ(kind_of(folder / "p.json"), FileKind::plan);
-  EXPECT_EQ(read.recipe, recipe);
+  EXPECT_EQ(read.recipe, saved.recipe);
   EXPECT_EQ(format_plan(read, folder / "p.json"), read_file(folder / "p.json"));
   EXPECT_THAT(read.options.stage_nodes, ElementsAre(ElementsAre("stage0"), ElementsAre("stage1", "stage2")));
   EXPECT_EQ(settings_for_stage(read.options, 0), plan.stages[0]);
   EXPECT_EQ(read.options.schedule_csv, plan.schedule_csv);
-  EXPECT_EQ(read.options.precision, Precision::bf16);
+  EXPECT_EQ(read.recipe.precision, Precision::bf16);
   EXPECT_EQ(read.options.overlap, false);
 }
 

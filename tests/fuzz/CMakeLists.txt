@@ -11,12 +11,13 @@ pkg_check_modules(libraries REQUIRED IMPORTED_TARGET fmt libarchive libpng libti
                   libxxhash libzip)
 find_package(GIF REQUIRED)
 
-set(patterns base/* graph/* formats/* data/* trace/* plan/plan plan/profile plan/recipe plan/validity plan/cut
-             plan/hardware plan/module_cuts schedule/schedule_csv schedule/program)
+set(patterns base/* io/* settings/* model/* model/*/* partition/* partition/*/* plan/* estimate/* data/* data/*/* run/*
+             simulate/trace simulate/chrome_trace schedule/schedule_csv schedule/program api/file_kind
+             engine/state/kernel_file)
 list(TRANSFORM patterns PREPEND ${root}/core/)
 list(TRANSFORM patterns APPEND .cpp)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ${patterns})
-list(FILTER sources EXCLUDE REGEX "/(download|graphviz|[a-z]*_export)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(download|child_process)\\.cpp$")
 
 add_executable(fuzz ${sources})
 target_include_directories(fuzz PRIVATE ${root})

@@ -2,8 +2,8 @@
 #include <filesystem>
 #include <sstream>
 
-#include "core/data/dataset.h"
 #include "core/data/codecs/decode.h"
+#include "core/data/dataset.h"
 #include "core/io/pickle.h"
 #include "tests/data/samples.h"
 #include "tests/fuzz/targets.h"

@@ -8,6 +8,6 @@ target_link_libraries(bench_cuda_kernels PRIVATE stagecraft_cuda_kernels)
 
 # RealGpus alone, which builds in a fraction of the time of all the trainer's tests.
 add_executable(test_gpu_plans EXCLUDE_FROM_ALL ../train/gpu_test.cpp ../train/main.cpp)
-target_link_libraries(test_gpu_plans PRIVATE stagecraft_options stagecraft_train stagecraft_execute GTest::gtest)
+target_link_libraries(test_gpu_plans PRIVATE stagecraft_options stagecraft_train GTest::gtest)
 target_compile_options(test_gpu_plans PRIVATE -O0)
 set_target_properties(test_gpu_plans PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

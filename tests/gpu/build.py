@@ -14,7 +14,7 @@ from session import HERE, ROOT, Refusal, Row, Session
 
 TARGETS = ["stagecraft", "test_gpu", "test_gpu_plans", "bench_cuda_kernels"]
 # As one unit, this folder would still be compiling long after many cores have done the rest.
-APART = "/core/train/execute/"
+APART = "/core/engine/"
 
 
 @dataclass(frozen=True)

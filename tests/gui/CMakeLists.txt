@@ -8,8 +8,8 @@ stagecraft_test(gui stagecraft_gui stagecraft_data Qt6::Network Qt6::Test)
 target_compile_definitions(test_gui PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" LUPDATE="$<TARGET_FILE:Qt6::lupdate>" FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 set_source_files_properties(translations_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS LESSON_TEXTS="${PROJECT_BINARY_DIR}/lesson_texts.h")
-add_dependencies(test_gui fake_nvml)
+  COMPILE_DEFINITIONS BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+add_dependencies(test_gui fake_nvml core_texts)
 
 add_executable(bench_window EXCLUDE_FROM_ALL ../bench/window.cpp)
 target_link_libraries(bench_window PRIVATE stagecraft_gui Qt6::Test)

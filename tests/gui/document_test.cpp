@@ -4,8 +4,10 @@
 #include <QStandardPaths>
 
 #include "app/gui/document/recovery.h"
-#include "core/api/requests.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/estimate/machine_file.h"
+#include "core/planner/edits.h"
 #include "core/schedule/placement.h"
 #include "tests/gui/support.h"
 
@@ -109,7 +111,7 @@ TEST_F(DocumentTest, BoundariesAreAddedRemovedAndBalanced) {
 
 TEST_F(DocumentTest, EditsInQuickSuccessionAllCountAndKeepTheCuts) {
   move(0, 1);
-  document.edit("Batch", [](Settings& next) { next.options.batch = 48; });
+  document.edit("Batch", [](Settings& next) { next.recipe.batch = 48; });
   edit([](Settings& next) { next.options.micro_batches = 3; });
   EXPECT_EQ(plan().batch, 48);
   EXPECT_EQ(plan().micro_batches, 3);
@@ -118,7 +120,7 @@ TEST_F(DocumentTest, EditsInQuickSuccessionAllCountAndKeepTheCuts) {
 
 TEST_F(DocumentTest, UndoDropsTheResultOfAnEditStillBeingPlanned) {
   move(0, 1);
-  document.edit("Batch", [](Settings& next) { next.options.batch = 48; });
+  document.edit("Batch", [](Settings& next) { next.recipe.batch = 48; });
   document.undo_stack().undo();
   QTest::qWait(300);
   EXPECT_EQ(plan().batch, kDefaultBatch);
@@ -159,7 +161,7 @@ TEST_F(DocumentTest, OptionsWithoutAControlSurviveEdits) {
              .sync_streams = 2,
              .bandwidth = 1e9});
   move(0, 2);
-  edit([](Settings& next) { next.options.batch = 64; });
+  edit([](Settings& next) { next.recipe.batch = 64; });
   document.add_boundary();
 
   const PlanRequest options = saved().options;
@@ -175,7 +177,7 @@ TEST_F(DocumentTest, AScheduleFromAFileSurvivesEdits) {
   const std::string csv = "0F0,0F1,0B0,0B1\n1F0,1B0,1F1,1B1\n";
   open_plan({.schedule = kCsvSchedule, .schedule_csv = csv});
   move(0, 2);
-  edit([](Settings& next) { next.options.batch = 64; });
+  edit([](Settings& next) { next.recipe.batch = 64; });
   EXPECT_EQ(saved().options.schedule_csv, csv);
   EXPECT_THAT(errors, ElementsAre());
 }

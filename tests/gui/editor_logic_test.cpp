@@ -3,12 +3,14 @@
 
 #include "app/gui/document/cut_table.h"
 #include "app/gui/document/outline.h"
-#include "core/api/problems.h"
-#include "core/api/requests.h"
-#include "core/api/sweeps.h"
 #include "app/gui/widgets/diagrams/graph_layout.h"
+#include "core/api/open.h"
+#include "core/api/problems.h"
+#include "core/api/snapshot.h"
+#include "core/api/sweeps.h"
 #include "core/partition/partition.h"
 #include "core/planner/cutter.h"
+#include "core/planner/edits.h"
 #include "tests/gui/support.h"
 #include "tests/support/random_dag.h"
 
@@ -142,7 +144,7 @@ TEST(Problems, AMemoryFixFitsAndABubbleFixSparesBatchNorm) {
   PlanRequest options{.devices = 2, .stages = 2, .recompute = {false}, .micro_batches = 8, .schedule = "gpipe"};
   const Snapshot roomy = planned(profile, options);
   const Problem bubble = find_problems(roomy).front();
-  EXPECT_THAT(bubble.text.toStdString(), HasSubstr("bubble takes 11%"));
+  EXPECT_THAT(bubble.text.text(), HasSubstr("bubble takes 11%"));
   EXPECT_EQ(best_fix(roomy, bubble).value().plan.micro_batches, 8);
 
   options.cut_after = {{"n3"}};

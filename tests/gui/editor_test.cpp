@@ -17,8 +17,8 @@
 #include "app/gui/pages/plan/stage_table.h"
 #include "app/gui/pages/plan/sweep_panel.h"
 #include "app/gui/widgets/diagrams/graph_view.h"
-#include "app/gui/widgets/tables.h"
 #include "app/gui/widgets/diagrams/timeline_view.h"
+#include "app/gui/widgets/tables.h"
 #include "tests/gui/support.h"
 
 namespace stagecraft::gui {

@@ -1,9 +1,11 @@
 
 #include <QSplitter>
 
-#include "core/api/requests.h"
 #include "app/gui/lessons/lesson_panel.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/base/error.h"
+#include "core/planner/edits.h"
 #include "tests/gui/window.h"
 
 namespace stagecraft::gui {
@@ -126,7 +128,6 @@ TEST(Lessons, WhatTheirTextsSayHolds) {
 TEST(Lessons, ChangingTheQuestionIsNoAnswer) {
   const Lesson& lesson = lesson_named("balance");
   const std::pair<const char*, Edit> shortcuts[] = {
-      {"Batch", [](PlanRequest& it) { it.batch = 8; }},
       {"Speeds", [](PlanRequest& it) { it.speeds = {2, 2, 2}; }},
       {"Micro-batches", [](PlanRequest& it) { cuts({{"layer2"}, {"layer4"}})(it), it.micro_batches = 16; }}};
   for (const auto& [setting, edit] : shortcuts) {
@@ -135,6 +136,9 @@ TEST(Lessons, ChangingTheQuestionIsNoAnswer) {
     EXPECT_THAT(lesson.broken_rules(snapshot), ElementsAre(setting));
     EXPECT_FALSE(lesson.solved_by(snapshot)) << setting;
   }
+  Settings smaller = request_of(planned(lesson, lesson.start));
+  smaller.recipe.batch = 8;
+  EXPECT_THAT(lesson.broken_rules(planned(lesson, smaller)), ElementsAre("Batch"));
 }
 
 TEST(Lessons, FormulasShowTheirWorking) {

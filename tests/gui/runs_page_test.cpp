@@ -3,10 +3,12 @@
 #include <QPlainTextEdit>
 #include <random>
 
-#include "core/api/requests.h"
 #include "app/gui/pages/recipe/training.h"
 #include "app/gui/widgets/live_plot.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/io/safetensors.h"
+#include "core/planner/edits.h"
 #include "tests/gui/stored_run.h"
 #include "tests/gui/window.h"
 
@@ -60,8 +62,8 @@ class RunsPageTest : public WindowFixture {
                       });
     write_plan(folder / "tiny.json",
                {"resnet20",
-                {.devices = 2, .cut_after = {{"layer1.0"}}, .recompute = {recompute}, .batch = 16, .micro_batches = 4},
-                {.data = folder / "tiny.safetensors", .epochs = 10'000}});
+                {.devices = 2, .cut_after = {{"layer1.0"}}, .recompute = {recompute}, .micro_batches = 4},
+                {.data = folder / "tiny.safetensors", .epochs = 10'000, .batch = 16}});
     window->open(text_of(folder / "tiny.json"));
   }
 };
@@ -131,7 +133,7 @@ TEST_F(RunsPageTest, AVerificationIsCancelledDespiteATypoAndEndsWithItsPlan) {
   QAction& verify = *window->findChild<Training*>()->verify;
   RecipeDraft& draft = *window->findChild<RecipeDraft*>();
   verify.trigger();
-  draft.refuse("Seed", "A typo.");
+  draft.refuse(*find_setting("seed"), "A typo.");
   verify.trigger();
   EXPECT_EQ(banner(), "The verification was cancelled.");
 
@@ -190,7 +192,7 @@ TEST_F(RunsPageTest, ARunFromATerminalIsFollowedSteeredAndRemembered) {
   choose({"File", "Open Run"});
   EXPECT_EQ(label("run_state"), "Training · step 4 of 20");
   EXPECT_EQ(label("run_throughput"), "512  (−20%)");
-  EXPECT_EQ(label("run_time"), "8.00 s");
+  EXPECT_EQ(label("run_time"), "8 s");
   EXPECT_EQ(points("throughput", 1).back().y(), 640);
 
   add_steps(run, 5, 8);
@@ -242,7 +244,7 @@ TEST_F(RunsPageTest, TickedRunsAreOverlaidWithWhatDiffers) {
   click_entry("runs", 1, true);
   click_entry("runs", 0);
   ASSERT_TRUE(reads_all_metrics());
-  EXPECT_THAT(rows("comparison"), ElementsAre("Run|--schedule|--lr|Steps|Loss|Test accuracy|Step time",
+  EXPECT_THAT(rows("comparison"), ElementsAre("Run|Schedule|Learning rate|Steps|Loss|Test accuracy|Step time",
                                               "A  first|1f1b|0.01|4|2|–|500 ms", "B  second|gpipe|0.5|4|1|–|500 ms"));
   EXPECT_EQ(points("loss", 0).front(), QPointF(1, 8));
   EXPECT_EQ(points("loss", 1).front(), QPointF(1, 4));

@@ -3,9 +3,10 @@
 
 #include "app/gui/common/command.h"
 #include "app/gui/runs/command_line.h"
-#include "core/planner/correction.h"
 #include "app/gui/runs/history.h"
 #include "app/gui/runs/nvml.h"
+#include "core/api/command_line.h"
+#include "core/planner/correction.h"
 #include "tests/gui/stored_run.h"
 
 namespace stagecraft::gui {
@@ -101,11 +102,11 @@ TEST(Correction, RecoversEachStagesPassesWhateverTheSchedule) {
 
 TEST(Correction, GivesAFasterPlanWithTheSameMaths) {
   const Profile real = slowed_profile(3, 3, 3);
-  const PlanResult ran = make_plan(real, even_plan().options);
+  const PlanResult ran = make_plan(real, even_plan().options, even_plan().recipe);
   const Replanning result = replan(even_plan(), branched_profile(), measured_steps(real, ran.plan));
   EXPECT_NEAR(result.current_seconds, ran.simulation.step_seconds, 1e-9);
   EXPECT_LT(simulate(real, result.best.plan).step_seconds, 0.9 * ran.simulation.step_seconds);
-  EXPECT_EQ(result.file.options.batch, 256);
+  EXPECT_EQ(result.file.recipe.batch, 256);
   EXPECT_EQ(result.file.options.micro_batches, 8);
   EXPECT_EQ(result.file.options.devices, 2);
 }
@@ -139,39 +140,15 @@ TEST(CommandLine, SaysAllThatThePlanFileDoes) {
   file.options.replicas = {2, 1, 1};
   file.options.recompute = {false, true, false};
   file.options.overlap = false;
-  file.options.precision = Precision::bf16;
   file.options.bandwidth = 1.25e10;
-  file.recipe = {.data = "it's $HOME; `data`",
-                 .steps = 7,
-                 .lr = 1.0 / 3,
-                 .momentum = 0.9,
-                 .weight_decay = 5e-4,
-                 .lr_schedule = RateSchedule::cosine_linear,
-                 .warmup_steps = 2,
-                 .clip_norm = 1.5,
-                 .seed = ~std::uint64_t{0},
-                 .weights = "my weights",
-                 .freeze = {"a.*", "b?"},
-                 .shuffle = false,
-                 .augment = false,
-                 .evaluate = false,
-                 .nesterov = true,
-                 .label_smoothing = 0.1,
-                 .final_lr = 1e-5,
-                 .lr_switch = 0.5,
-                 .checkpoint_every = 3,
-                 .mean = {0.1, 0.2, 0.3},
-                 .deviation = {0.4},
-                 .image_size = 24,
-                 .test_share = 0.2,
-                 .sequence_length = 16,
-                 .kernels = false,
-                 .cuda_graphs = true};
+  file.recipe = {.data = "it's $HOME; `data`", .lr = 1.0 / 3, .weights = "my weights", .freeze = {"a.*", "b?"}};
   const Profile profile = branched_profile();
   const Plan plan = make_plan(profile, file.options, file.recipe).plan;
-  file = file.settled(plan, profile.dag);
+  file = settled(file, plan, profile.dag);
 
-  const QStringList arguments = plan_arguments(file, plan, profile.dag).value();
+  const std::vector<std::string> words = plan_arguments(file, plan, profile.dag).value();
+  QStringList arguments;
+  for (const std::string& word : words) arguments << QString::fromStdString(word);
   EXPECT_THAT(arguments, Contains("n2,n4"));
   const QString command =
       shell_text(QStringList{stagecraft_program(), "plan"} + arguments + QStringList{"-o", "out.json"});

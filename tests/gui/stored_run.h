@@ -2,10 +2,10 @@
 
 #include <fstream>
 
-#include "core/simulate/chrome_trace.h"
 #include "core/plan/plan_file.h"
-#include "core/run/run_files.h"
 #include "core/planner/planner.h"
+#include "core/run/run_files.h"
+#include "core/simulate/chrome_trace.h"
 #include "tests/gui/support.h"
 
 namespace stagecraft::gui {
@@ -16,9 +16,9 @@ inline Settings even_plan() {
           {.devices = 2,
            .stage_nodes = {{"n0", "n1", "n2", "n3"}, {"n4", "n5", "n6", "n7"}},
            .replicas = {1},
-           .batch = 256,
            .micro_batches = 8,
-           .schedule = "1f1b"}};
+           .schedule = "1f1b"},
+          {.batch = 256}};
 }
 
 /// The same, but the last four nodes take so many times as long.
@@ -55,7 +55,7 @@ inline std::filesystem::path store_run(const std::filesystem::path& run, RunStat
   std::filesystem::create_directories(run);
   write_plan(run / kPlanFile, plan);
   write_profile(run / kProfileFile, branched_profile());
-  write_chrome_trace(run / kTraceFile, make_plan(slowed_profile(3, 3, 3), plan.options).simulation.trace);
+  write_chrome_trace(run / kTraceFile, make_plan(slowed_profile(3, 3, 3), plan.options, plan.recipe).simulation.trace);
   add_steps(run, 1, 4, loss);
   status.total_steps = 20;
   status.predicted_step_seconds = 0.4;

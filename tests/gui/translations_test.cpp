@@ -61,6 +61,13 @@ std::map<QString, Message> messages_in(const fs::path& sources) {
 QStringList placeholders(const QString& text) {
   QStringList found;
   for (const auto& match : QRegularExpression(R"(%L?([1-9n])|\[\*\])").globalMatch(text)) found << match.captured(1);
+  // The core's patterns: a translation may reorder the values, by their numbers.
+  int next = 0;
+  for (const auto& match : QRegularExpression(R"(\{\{|\{(\d*)\}|@[a-z-]+=?)").globalMatch(text)) {
+    const QString number =
+        match.hasCaptured(1) && match.captured(1).isEmpty() ? QString::number(next++) : match.captured(1);
+    found << (match.hasCaptured(1) ? '{' + number : match.captured());
+  }
   found.sort();
   found.removeDuplicates();
   return found;
@@ -91,7 +98,8 @@ TEST(Translations, AreCompleteAndCurrent) {
   const char* remedy = "Run `./run build cpu update_translations`, and fill in translations/*.ts.";
   const fs::path root = SOURCE_FOLDER;
   auto messages = messages_in(root / "app/gui");
-  messages.merge(messages_in(LESSON_TEXTS));
+  for (const char* header : {"lesson_texts.h", "core_texts.h"})
+    messages.merge(messages_in(fs::path(BUILD_FOLDER) / header));
   EXPECT_THAT(faults(messages, root / "translations/stagecraft_zh_CN.ts"), IsEmpty()) << remedy;
   std::erase_if(messages, [](const auto& entry) { return !entry.second.plural; });
   EXPECT_THAT(faults(messages, root / "translations/stagecraft_en.ts"), IsEmpty()) << remedy;

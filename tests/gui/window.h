@@ -14,8 +14,8 @@
 #include <QTimer>
 #include <memory>
 
-#include "app/gui/main_window.h"
 #include "app/gui/common/preferences.h"
+#include "app/gui/main_window.h"
 #include "app/gui/widgets/banner.h"
 #include "tests/gui/support.h"
 

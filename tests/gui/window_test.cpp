@@ -8,12 +8,14 @@
 #include <QTcpServer>
 #include <QTcpSocket>
 
-#include "core/api/requests.h"
 #include "app/gui/pages/monitor/runs_page.h"
 #include "app/gui/pages/recipe/sample_view.h"
 #include "app/gui/widgets/colors.h"
 #include "app/gui/widgets/live_plot.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/data/store/catalogue.h"
+#include "core/planner/edits.h"
 #include "tests/gui/stored_run.h"
 
 namespace stagecraft::gui {
@@ -172,9 +174,15 @@ TEST_F(WindowTest, ARefusedRecipeIsNotTrainedAndCanBeCompletedOrReverted) {
   document().open(even_plan(), branched_profile(), "even");
   settle(document());
   click("recipe_page");
+  EXPECT_FALSE(find<QWidget>("nesterov").isVisible());
+  type("momentum", "0.5");
+  settle(document());
   click("nesterov");
-  EXPECT_THAT(label("recipe_problem"), HasSubstr("--momentum"));
-  EXPECT_FALSE(recipe().nesterov);
+  settle(document());
+  type("momentum", "");
+  settle(document());
+  EXPECT_THAT(label("recipe_problem"), HasSubstr("with a “Momentum” above 0"));
+  EXPECT_EQ(recipe().momentum, 0.5);
   type("momentum", "0.9");
   EXPECT_TRUE(recipe().nesterov);
   EXPECT_FALSE(find<QLabel>("recipe_problem").isVisible());
@@ -188,6 +196,20 @@ TEST_F(WindowTest, ARefusedRecipeIsNotTrainedAndCanBeCompletedOrReverted) {
   click("revert");
   EXPECT_EQ(find<QLineEdit>("lr").text(), "");
   EXPECT_EQ(recipe().momentum, 0.9);
+}
+
+TEST_F(WindowTest, AMessagesFixIsAButton) {
+  Settings smoothed = even_plan();
+  smoothed.recipe.label_smoothing = 0.1;
+  document().open(smoothed, branched_profile(), "even");
+  settle(document());
+  click("recipe_page");
+  emit find<QComboBox>("loss").activated(static_cast<int>(Loss::mse));
+  settle(document());
+  EXPECT_EQ(find<QAbstractButton>("offer").text(), "Loss: Cross-entropy");
+  click("offer");
+  EXPECT_EQ(recipe().loss, Loss::cross_entropy);
+  EXPECT_FALSE(find<QLabel>("recipe_problem").isVisible());
 }
 
 TEST_F(WindowTest, DataIsTakenOnceItHasBeenDownloaded) {

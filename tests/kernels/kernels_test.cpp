@@ -15,7 +15,9 @@ using ::testing::FloatEq;
 TEST(Update, ClipsThenDecaysThenStepsWithMomentumAndClears) {
   std::vector<float> weights{1, 2}, gradients{3, 4}, momentum{10, 0};
   const float squared_norm = 25;
-  cpu::run({weights.data(), gradients.data(), momentum.data(), nullptr, 2, &squared_norm, 1, 0.5F, 0.1F, 0.9F}, 0, 2);
+  cpu::run({weights.data(), gradients.data(), momentum.data(), nullptr, 2, &squared_norm, 1, 0.5F, 0.1F, 0.9F, 1, 1,
+            false, Rule::sgd_with_momentum},
+           0, 2);
   EXPECT_THAT(momentum, ElementsAre(FloatEq(9 + 0.6F + 0.1F), FloatEq(0.8F + 0.2F)));
   EXPECT_THAT(weights, ElementsAre(FloatEq(1 - 4.85F), FloatEq(1.5F)));
   EXPECT_THAT(gradients, Each(0));
@@ -23,7 +25,8 @@ TEST(Update, ClipsThenDecaysThenStepsWithMomentumAndClears) {
 
 TEST(Update, AdamWsFirstStepIsTheRateWhateverTheGradient) {
   std::vector<float> weights{1, 1}, gradients{100, -0.01F}, first(2), second(2);
-  cpu::run({weights.data(), gradients.data(), first.data(), second.data(), 2, nullptr, 0, 0.5F, 0.1F, 0, 0.1F, 0.001F},
+  cpu::run({weights.data(), gradients.data(), first.data(), second.data(), 2, nullptr, 0, 0.5F, 0.1F, 0, 0.1F, 0.001F,
+            false, Rule::adamw},
            0, 2);
   EXPECT_NEAR(weights[0], 1 - 0.05 - 0.5, 1e-5);
   EXPECT_NEAR(weights[1], 1 - 0.05 + 0.5, 1e-5);

@@ -1,1 +1,1 @@
-stagecraft_test(graph stagecraft_formats stagecraft_simulate GTest::gtest_main)
+stagecraft_test(model stagecraft_api GTest::gtest_main)

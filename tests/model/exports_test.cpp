@@ -12,6 +12,7 @@
 #include "tests/support/random_dag.h"
 #include "tests/support/random_plan.h"
 #include "tests/support/rejects.h"
+#include "tests/support/texts.h"
 
 namespace stagecraft::testing {
 namespace {
@@ -78,11 +79,11 @@ TEST(SplitSpec, WarnsOfWhatPyTorchDoesNotDo) {
   Dag dag = chain_dag(4);
   dag.state = {{.name = "near", .readers = {0, 1}}};
   Plan plan = plain_plan(4, 2, 4);
-  EXPECT_THAT(pytorch_warnings(dag, plan), IsEmpty());
+  EXPECT_THAT(english(pytorch_warnings(dag, plan)), IsEmpty());
   dag.state.push_back({.name = "tied", .readers = {0, 3}});
   plan.stages[0].replicas = 2;
-  EXPECT_THAT(pytorch_warnings(dag, plan), ElementsAre(HasSubstr("replicas"), HasSubstr("'tied'")));
-  EXPECT_THAT(pytorch_warnings(dag_of(4, {{0, 1}, {0, 3}, {2, 3}}), plain_plan(4, 4, 4)),
+  EXPECT_THAT(english(pytorch_warnings(dag, plan)), ElementsAre(HasSubstr("replicas"), HasSubstr("'tied'")));
+  EXPECT_THAT(english(pytorch_warnings(dag_of(4, {{0, 1}, {0, 3}, {2, 3}}), plain_plan(4, 4, 4))),
               ElementsAre(HasSubstr("the output of 'n0'"), HasSubstr("'n2' reads the model's inputs")));
 }
 

@@ -1,1 +1,1 @@
-stagecraft_test(plan stagecraft_plan GTest::gtest_main)
+stagecraft_test(partition stagecraft_plan GTest::gtest_main)

@@ -1,4 +1,4 @@
-stagecraft_test(simulate stagecraft_simulate GTest::gtest_main)
+stagecraft_test(simulate stagecraft_api GTest::gtest_main)
 
 add_executable(bench_planner EXCLUDE_FROM_ALL ../bench/planner.cpp)
-target_link_libraries(bench_planner PRIVATE stagecraft_simulate stagecraft_formats)
+target_link_libraries(bench_planner PRIVATE stagecraft_planner)

@@ -29,9 +29,9 @@ Profile uneven_chain(std::mt19937& random, int nodes) {
   return profile;
 }
 
-bool can_plan(const Profile& profile, const PlanRequest& options) {
+bool can_plan(const Profile& profile, const PlanRequest& options, const Recipe& recipe) {
   try {
-    return peak_memory(make_plan(profile, options).simulation) <= *options.memory;
+    return peak_memory(make_plan(profile, options, recipe).simulation) <= *options.memory;
   } catch (const InputError&) {
     return false;
   }
@@ -56,7 +56,7 @@ TEST(Fitting, APlanIsFoundWhereverAPipelineOfSingleSamplesFits) {
     for (const bool dropout : {false, true}) {
       Profile model = profile;
       model.dag.random = dropout;
-      EXPECT_TRUE(can_plan(model, {.devices = devices, .batch = batch, .memory = least}));
+      EXPECT_TRUE(can_plan(model, {.devices = devices, .memory = least}, {.batch = batch}));
     }
   }
 }
@@ -68,12 +68,13 @@ TEST(Fitting, AFasterNetworkNeverMakesAJobNotFit) {
     std::mt19937 random(seed);
     const int nodes = static_cast<int>(8 + random() % 24), devices = static_cast<int>(2 + random() % 7);
     const Profile profile = uneven_chain(random, nodes);
-    PlanRequest options{.devices = devices, .batch = static_cast<int>(8 + random() % 90)};
+    PlanRequest options{.devices = devices};
+    const Recipe recipe{.batch = static_cast<int>(8 + random() % 90)};
     options.memory = 76.0 * nodes / devices + static_cast<double>(random() % 150);
     bool fitted = false;
     for (const double bandwidth : {1e-2, 1.0, 1e2, 1e9}) {
       options.bandwidth = bandwidth;
-      const bool fits = can_plan(profile, options);
+      const bool fits = can_plan(profile, options, recipe);
       EXPECT_TRUE(fits || !fitted) << bandwidth;
       fitted = fits;
     }

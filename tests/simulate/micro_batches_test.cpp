@@ -3,10 +3,12 @@
 #include <array>
 #include <random>
 
+#include "core/api/problems.h"
 #include "core/plan/validity.h"
 #include "core/planner/cutter.h"
 #include "tests/simulate/chain.h"
 #include "tests/support/rejects.h"
+#include "tests/support/texts.h"
 
 namespace stagecraft::testing {
 namespace {
@@ -15,8 +17,8 @@ using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-int count_for(const Profile& profile, const PlanRequest& options) {
-  return make_plan(profile, options).plan.micro_batches;
+int count_for(const Profile& profile, const PlanRequest& options, const Recipe& recipe = {}) {
+  return make_plan(profile, options, recipe).plan.micro_batches;
 }
 
 TEST(MicroBatches, UnderBatchNormTheyFollowFromTheBatchAndTheLayout) {
@@ -26,15 +28,15 @@ TEST(MicroBatches, UnderBatchNormTheyFollowFromTheBatchAndTheLayout) {
   EXPECT_EQ(count_for(profile, {.devices = 1, .stages = 2}), 1);
   EXPECT_EQ(count_for(profile, {.devices = 4, .stages = 1, .replicas = {1}}), 1);
   EXPECT_EQ(count_for(profile, {.devices = 2}), 2);
-  EXPECT_EQ(count_for(profile, {.devices = 64, .batch = 4096}), 64);
+  EXPECT_EQ(count_for(profile, {.devices = 64}, {.batch = 4096}), 64);
   EXPECT_EQ(count_for(profile, {.devices = 64}), 8);
-  EXPECT_EQ(count_for(profile, {.stages = 2, .batch = 1024}), 8);
-  EXPECT_EQ(count_for(profile, {.stages = 4, .replicas = {16}, .batch = 8192}), 256);
+  EXPECT_EQ(count_for(profile, {.stages = 2}, {.batch = 1024}), 8);
+  EXPECT_EQ(count_for(profile, {.stages = 4, .replicas = {16}}, {.batch = 8192}), 256);
   EXPECT_EQ(count_for(profile, {.stages = 2, .replicas = {3}}), 6);
-  EXPECT_EQ(count_for(profile, {.stages = 2, .batch = 20}), 1);
-  EXPECT_THAT(make_plan(profile, {.devices = 1}).count_reason, HasSubstr("one device takes the batch whole"));
-  EXPECT_EQ(make_plan(profile, {.devices = 1, .micro_batches = 4}).count_reason, "");
-  EXPECT_THAT([&] { make_plan(profile, {.devices = 1, .memory = 600}); }, Rejects("--batch 128 --micro-batches 2"));
+  EXPECT_EQ(count_for(profile, {.stages = 2}, {.batch = 20}), 1);
+  EXPECT_THAT(make_plan(profile, {.devices = 1}).count_reason.text(), HasSubstr("one device takes the batch whole"));
+  EXPECT_EQ(make_plan(profile, {.devices = 1, .micro_batches = 4}).count_reason.text(), "");
+  EXPECT_THAT([&] { make_plan(profile, {.devices = 1, .memory = 600}); }, Rejects("What would fit: --micro-batches 2"));
 }
 
 TEST(MicroBatches, NoTimeHasASayWhereTheResultDependsOnThem) {
@@ -46,17 +48,17 @@ TEST(MicroBatches, NoTimeHasASayWhereTheResultDependsOnThem) {
     profile.dag.state.push_back({.readers = {2}, .parameter = false, .trained = false, .changing = seed % 4 == 0});
     profile.dag.batch_norm = seed % 4 == 1;
     profile.dag.random = seed % 4 > 1;
-    PlanRequest options{.devices = static_cast<int>(2 + random() % 3), .batch = 96};
+    PlanRequest options{.devices = static_cast<int>(2 + random() % 3)};
     if (random() % 2 == 0) options.stages = 2;
     if (seed % 4 == 3) options.memory = 100 + random() % 200;
-    const int count = count_for(profile, options);
+    const int count = count_for(profile, options, {.batch = 96});
     for (Costs& costs : profile.costs) {
       for (NodeCost& node : costs.nodes) node.forward += static_cast<double>(random() % 1000);
     }
     options.bandwidth = std::array{1e-3, 1.0, 1e9}[random() % 3];
     options.speeds.assign(*options.devices, 1);
     options.speeds.back() = 100;
-    const PlanResult result = make_plan(profile, options);
+    const PlanResult result = make_plan(profile, options, {.batch = 96});
     EXPECT_EQ(result.plan.micro_batches, count);
     for (const Alternative& it : result.alternatives) EXPECT_EQ(it.plan.micro_batches, count);
   }
@@ -68,8 +70,8 @@ TEST(MicroBatches, MemoryRaisesThemUnderDropout) {
   EXPECT_EQ(count_for(profile, {.devices = 1}), 1);
   const PlanResult result = make_plan(profile, {.devices = 1, .memory = 300});
   EXPECT_EQ(result.plan.micro_batches, 4);
-  EXPECT_THAT(result.count_reason, HasSubstr("to fit in 300 B"));
-  EXPECT_EQ(count_for(profile, {.devices = 1, .batch = 100, .memory = 8}), 100);
+  EXPECT_THAT(result.count_reason.text(), HasSubstr("to fit in 300 B"));
+  EXPECT_EQ(count_for(profile, {.devices = 1, .memory = 8}, {.batch = 100}), 100);
 }
 
 TEST(MicroBatches, ABatchWhoseSamplesMeetIsSplitOnlyOnRequest) {
@@ -78,9 +80,9 @@ TEST(MicroBatches, ABatchWhoseSamplesMeetIsSplitOnlyOnRequest) {
   EXPECT_EQ(count_for(profile, {.devices = 8}), 1);
   const PlanResult whole = make_plan(profile, {.stages = 2});
   EXPECT_EQ(whole.plan.micro_batches, 1);
-  EXPECT_THAT(plan_warnings(profile, whole.plan, whole.simulation), ElementsAre());
+  EXPECT_THAT(english(plan_warnings(profile, whole.plan, whole.simulation)), ElementsAre());
   const PlanResult asked = make_plan(profile, {.stages = 2, .micro_batches = 4});
-  EXPECT_THAT(plan_warnings(profile, asked.plan, asked.simulation),
+  EXPECT_THAT(english(plan_warnings(profile, asked.plan, asked.simulation)),
               ElementsAre(HasSubstr("micro-batch of 32 samples")));
   EXPECT_THAT([&] { make_plan(profile, {.replicas = {2}}); }, Rejects("--micro-batches 2"));
   EXPECT_THAT([&] { make_plan(profile, {.schedule = "csv", .schedule_csv = "0F0,0B0,0F1,0B1"}); },
@@ -88,7 +90,7 @@ TEST(MicroBatches, ABatchWhoseSamplesMeetIsSplitOnlyOnRequest) {
   EXPECT_THAT([&] { make_plan(profile, {.devices = 1, .memory = 300}); }, Rejects("samples meet in the node 'scores'"));
   profile.fixed_samples = 8;
   EXPECT_EQ(make_plan(profile, {}).plan.batch, 8);
-  EXPECT_EQ(count_for(profile, {.batch = 24}), 3);
+  EXPECT_EQ(count_for(profile, {}, {.batch = 24}), 3);
 }
 
 TEST(ChangingBuffer, KeepsOneCopyThatSeesTheMicroBatchesInOrder) {

@@ -1,7 +1,9 @@
 #include "core/planner/planner.h"
 
+#include "core/api/problems.h"
 #include "tests/simulate/chain.h"
 #include "tests/support/rejects.h"
+#include "tests/support/texts.h"
 
 namespace stagecraft::testing {
 namespace {
@@ -22,9 +24,9 @@ TEST(Planner, TradesTheBubbleAgainstTheCostOfSmallMicroBatches) {
 TEST(Planner, KeepsSixteenSamplesForBatchNormAndWarnsOfFewer) {
   Profile profile = chain(4, 0);
   profile.dag.batch_norm = true;
-  EXPECT_EQ(make_plan(profile, {.stages = 4, .batch = 32}).plan.micro_batches, 2);
-  const PlanResult asked = make_plan(profile, {.stages = 4, .batch = 32, .micro_batches = 16});
-  EXPECT_THAT(plan_warnings(profile, asked.plan, asked.simulation), ElementsAre(HasSubstr("from 2 samples")));
+  EXPECT_EQ(make_plan(profile, {.stages = 4}, {.batch = 32}).plan.micro_batches, 2);
+  const PlanResult asked = make_plan(profile, {.stages = 4, .micro_batches = 16}, {.batch = 32});
+  EXPECT_THAT(english(plan_warnings(profile, asked.plan, asked.simulation)), ElementsAre(HasSubstr("from 2 samples")));
 }
 
 TEST(Planner, ReplicatesWhenWeightsAreCheapToReduceAndPipelinesWhenNot) {
@@ -64,21 +66,21 @@ TEST(Planner, ItsOwnOptionsGiveThePlanAgainAndCanBeOverridden) {
 
 TEST(Planner, NamesWhatCannotBeMet) {
   Profile profile = chain(4, 0);
-  const auto planning = [&](const PlanRequest& options) {
-    return [&profile, options] { make_plan(profile, options); };
+  const auto planning = [&](const PlanRequest& options, const Recipe& recipe = {}) {
+    return [&profile, options, recipe] { make_plan(profile, options, recipe); };
   };
   EXPECT_THAT(planning({.stages = 5}), Rejects("at most 4 stages"));
   EXPECT_THAT(planning({.stages = 2, .replicas = {1, 1, 1}}),
               Rejects("--stages makes 2 stages, but --replicas is for 3"));
   EXPECT_THAT(planning({.cut_after = {{"stage3"}}}), Rejects("leaves no node for the last stage"));
-  EXPECT_THAT(planning({.batch = 4, .micro_batches = 5}), Rejects("only 4 samples"));
+  EXPECT_THAT(planning({.micro_batches = 5}, {.batch = 4}), Rejects("only 4 samples"));
   EXPECT_THAT(planning({.devices = 0}), Rejects("--devices is 0"));
   EXPECT_THAT(planning({.stages = 2, .memory = 1}), Rejects("--memory is 1 B"));
   EXPECT_THAT(planning({.stage_nodes = {{"stage1"}, {"stage0", "stage2", "stage3"}}}),
               Rejects("from the later stage 1"));
   profile.fixed_samples = 4;
-  EXPECT_EQ(make_plan(profile, {.batch = 24}).plan.micro_batches, 6);
-  EXPECT_THAT(planning({.batch = 24, .micro_batches = 3}), Rejects("dynamic_shapes=({0: torch.export.Dim.AUTO},)"));
+  EXPECT_EQ(make_plan(profile, {}, {.batch = 24}).plan.micro_batches, 6);
+  EXPECT_THAT(planning({.micro_batches = 3}, {.batch = 24}), Rejects("dynamic_shapes=({0: torch.export.Dim.AUTO},)"));
 }
 
 TEST(Recipe, TheRateWarmsUpAndThenFollowsItsSchedule) {

@@ -3,8 +3,8 @@
 
 #include "core/base/indices.h"
 #include "core/estimate/hardware.h"
-#include "core/schedule/generators.h"
 #include "core/planner/cutter.h"
+#include "core/schedule/generators.h"
 #include "tests/simulate/chain.h"
 #include "tests/support/rejects.h"
 
@@ -38,7 +38,7 @@ TEST(Search, FindsWhatTryingEverythingFinds) {
     std::mt19937 random(seed);
     Profile profile = with_weights(chain(8, static_cast<double>(1 + random() % 8)), {100, 3000, 500});
     for (Costs& costs : profile.costs) costs.tensor_bytes.assign(7, 0.1 * costs.samples);
-    const PlanRequest asked{.devices = 4, .batch = 64, .bandwidth = std::array{1.0, 10.0, 100.0}[seed % 3]};
+    const PlanRequest asked{.devices = 4, .bandwidth = std::array{1.0, 10.0, 100.0}[seed % 3]};
     double best = kUnlimited;
     for (const auto& [length, replicas] : {std::pair(1, 4), {2, 2}, {4, 1}}) {
       for (const Generator& generator : generators()) {
@@ -49,11 +49,11 @@ TEST(Search, FindsWhatTryingEverythingFinds) {
           options.schedule = generator.name;
           options.micro_batches = count;
           options.sync_streams = 1;
-          best = std::min(best, make_plan(profile, options).simulation.step_seconds);
+          best = std::min(best, make_plan(profile, options, {.batch = 64}).simulation.step_seconds);
         }
       }
     }
-    EXPECT_LE(make_plan(profile, asked).simulation.step_seconds, best * 1.0001);
+    EXPECT_LE(make_plan(profile, asked, {.batch = 64}).simulation.step_seconds, best * 1.0001);
   }
 }
 
@@ -79,17 +79,17 @@ TEST(Search, ReplicatesAllButTheHeavyTail) {
   Profile profile = with_weights(chain(4, 0), {1, 1, 1, 100'000});
   for (Costs& costs : profile.costs)
     costs.nodes = {{3.0 * costs.samples, 3.0 * costs.samples}, {}, {}, {1.0 * costs.samples, 1.0 * costs.samples}};
-  const Plan plan = make_plan(profile, {.devices = 4, .batch = 96, .bandwidth = 1}).plan;
+  const Plan plan = make_plan(profile, {.devices = 4, .bandwidth = 1}, {.batch = 96}).plan;
   EXPECT_THAT(plan.stages, ElementsAre(StageSettings{.replicas = 3}, StageSettings{}));
 }
 
 TEST(Search, MovesCutsAndThenRecomputesToFit) {
   const Profile profile = chain(12, 0);
-  const PlanRequest asked{.stages = 3, .batch = 8, .micro_batches = 8, .schedule = "1f1b"};
+  const PlanRequest asked{.stages = 3, .micro_batches = 8, .schedule = "1f1b"};
   const auto within = [&](double memory) {
     PlanRequest options = asked;
     options.memory = memory;
-    PlanResult result = make_plan(profile, options);
+    PlanResult result = make_plan(profile, options, {.batch = 8});
     EXPECT_LE(peak_memory(result.simulation), memory);
     return result;
   };
@@ -105,16 +105,15 @@ TEST(Search, MovesCutsAndThenRecomputesToFit) {
 }
 
 TEST(Search, SaysWhatIsTooLargeAndWhatWouldHelp) {
-  const auto planning = [](const Profile& profile, const PlanRequest& options) {
-    return [profile, options] { make_plan(profile, options); };
+  const auto planning = [](const Profile& profile, const PlanRequest& options, const Recipe& recipe = {}) {
+    return [profile, options, recipe] { make_plan(profile, options, recipe); };
   };
   EXPECT_THAT(planning(with_weights(chain(4, 0), {1, 1, 400, 1}), {.devices = 8, .memory = 700}),
               Rejects("the node 'stage2' alone needs 800 B"));
   EXPECT_THAT(planning(with_weights(chain(8, 0), {100}), {.devices = 2, .memory = 500}),
               Rejects("Use more than 3 devices"));
-  const PlanRequest held{
-      .stages = 2, .recompute = {false}, .batch = 64, .micro_batches = 8, .schedule = "gpipe", .memory = 100};
-  EXPECT_THAT(planning(chain(4, 0), held),
+  const PlanRequest held{.stages = 2, .recompute = {false}, .micro_batches = 8, .schedule = "gpipe", .memory = 100};
+  EXPECT_THAT(planning(chain(4, 0), held, {.batch = 64}),
               ::testing::ThrowsMessage<InputError>(AllOf(HasSubstr("need 128 B on device 0, for stage 0 of 2"),
                                                          HasSubstr("--recompute; or --schedule 1f1b; or --batch 32"))));
 }
@@ -134,7 +133,7 @@ TEST(Search, GivesAFasterDeviceMoreWorkAndTheBetterPlace) {
 
 TEST(Search, LeavesOutDevicesThatWouldOnlyHoldTheOthersBack) {
   Profile profile = chain(1, 0);
-  EXPECT_THAT(make_plan(profile, {.batch = 96, .speeds = {0.1, 1, 1, 1}}).plan.stages,
+  EXPECT_THAT(make_plan(profile, {.speeds = {0.1, 1, 1, 1}}, {.batch = 96}).plan.stages,
               ElementsAre(StageSettings{.replicas = 3}));
   profile.dag.batch_norm = true;
   EXPECT_THAT(make_plan(profile, {.devices = 16, .stages = 1}).plan.stages, ElementsAre(StageSettings{.replicas = 8}));

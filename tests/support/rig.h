@@ -3,8 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/simulate/simulator.h"
+#include "core/base/files.h"
 #include "core/engine/engine.h"
+#include "core/engine/state/kernel_choices.h"
+#include "core/simulate/simulator.h"
 #include "core/train/job/job.h"
 #include "core/train/job/random_data.h"
 #include "tests/support/graph_sketch.h"
@@ -51,13 +53,26 @@ inline Graph chain_graph(int layers) {
   return net.finish(x);
 }
 
+struct RigOptions {
+  bool kernels = true;
+  bool cuda_graphs = false;
+};
+
 struct Rig {
-  Rig(Graph graph, Recipe settings)
+  Rig(Graph graph, Recipe settings, RigOptions options = {})
       : recipe(std::move(settings)),
-        model(std::make_shared<Model>(make_model("test", std::move(graph), recipe))),
+        cuda_graphs(options.cuda_graphs),
+        model(model_of(std::move(graph), recipe, options.kernels)),
         data(random_data_for(*model)) {}
 
-  Rig(const Job& job, Recipe settings) : recipe(std::move(settings)), model(job.model), data(job.data) {}
+  explicit Rig(const Job& job, bool graphs = false)
+      : recipe(job.recipe), cuda_graphs(graphs), model(job.model), data(job.data) {}
+
+  static std::shared_ptr<const Model> model_of(Graph graph, const Recipe& recipe, bool kernels) {
+    Model model = make_model("test", std::move(graph), recipe);
+    if (kernels) model.kernels = std::make_shared<KernelChoices>(cache_folder() / "kernels.jsonl");
+    return std::make_shared<Model>(std::move(model));
+  }
 
   Profile profile() const {
     const Dag& dag = model->nodes.dag;
@@ -98,9 +113,9 @@ struct Rig {
   /// warm up, 2 is captured, 3 is short, and 4 and 5 are replayed, on either side of an evaluation.
   Numbers train_ahead(Engine& trainer, int samples) const {
     std::vector<double> losses;
-    const int steps = recipe.cuda_graphs ? 5 : 2;
+    const int steps = cuda_graphs ? 5 : 2;
     for (int step = 0; step < steps; ++step) {
-      trainer.start(batch(step, step == (recipe.cuda_graphs ? 3 : 1) ? 4 : samples), step, 0.02);
+      trainer.start(batch(step, step == (cuda_graphs ? 3 : 1) ? 4 : samples), step, 0.02);
       if (step > 0) losses.push_back(trainer.finish().loss);
     }
     losses.push_back(trainer.finish().loss);
@@ -129,10 +144,19 @@ struct Rig {
   }
 
   Plan plain(int stages, int micro_batches) const {
-    return plain_plan(count_of(model->nodes.dag.nodes), stages, micro_batches);
+    Plan plan = plain_plan(count_of(model->nodes.dag.nodes), stages, micro_batches);
+    plan.cuda_graphs = cuda_graphs;
+    return plan;
+  }
+
+  Plan any_plan(std::mt19937& random) const {
+    Plan plan = random_plan(random, model->nodes.dag);
+    plan.cuda_graphs = cuda_graphs;
+    return plan;
   }
 
   Recipe recipe;
+  bool cuda_graphs;  ///< of the plans that it makes, and so which steps `train_ahead` takes
   std::shared_ptr<const Model> model;
   std::shared_ptr<const Dataset> data;
 };

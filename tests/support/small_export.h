@@ -4,9 +4,9 @@
 #include <string>
 
 #include "core/io/json.h"
-#include "core/model/pt2/pt2.h"
 #include "core/model/nodes.h"
 #include "core/model/normalise.h"
+#include "core/model/pt2/pt2.h"
 #include "tests/support/data_files.h"
 
 namespace stagecraft::testing {

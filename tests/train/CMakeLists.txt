@@ -1,4 +1,4 @@
-stagecraft_test(train stagecraft_train stagecraft_execute)
+stagecraft_test(train stagecraft_train)
 
 add_executable(bench_kernels EXCLUDE_FROM_ALL ../bench/kernels.cpp)
-target_link_libraries(bench_kernels PRIVATE stagecraft_execute libtorch)
+target_link_libraries(bench_kernels PRIVATE stagecraft_engine libtorch)

@@ -6,6 +6,7 @@
 #include <set>
 #include <thread>
 
+#include "core/simulate/memory.h"
 #include "tests/support/rig.h"
 
 namespace stagecraft::testing {
@@ -42,6 +43,25 @@ TEST(Engine, TheSeedAndTheMicroBatchesDoChangeIt) {
   EXPECT_EQ(largest_difference(rig.train(rig.plain(3, 4)), rig.train(rig.plain(3, 4))), 0);
   EXPECT_GT(largest_difference(rig.train(rig.plain(1, 4)), rig.train(rig.plain(1, 2))), 1e-3);
   EXPECT_GT(largest_difference(rig.train(rig.plain(1, 4)), reseeded.train(rig.plain(1, 4))), 1e-3);
+}
+
+TEST(Engine, EachOptimizerAllocatesWhatIsPredicted) {
+  const auto predicted_and_allocated = [](const Recipe& recipe) {
+    const Rig rig(open_job({"resnet20", {.kernels = false}, recipe}, Purpose::train));
+    Plan plan = rig.plain(1, 1);
+    plan.batch = 2;
+    const auto engine = rig.engine(plan);
+    engine->train(rig.batch(0, plan.batch), 0, 0.01);
+    return std::pair(resident_bytes(rig.model->nodes.dag, plan.precision, recipe),
+                     engine->train(rig.batch(1, plan.batch), 1, 0.01).memory_bytes.front());
+  };
+  const auto [stateless_prediction, stateless] = predicted_and_allocated({});
+  for (int index = 0; index < count_of(optimizers()); ++index) {
+    SCOPED_TRACE(optimizers()[index].name);
+    const auto [predicted, allocated] =
+        predicted_and_allocated({.optimizer = static_cast<Optimizer>(index), .momentum = 0.9});
+    EXPECT_NEAR((allocated - stateless) / (predicted - stateless_prediction), 1, 0.02);
+  }
 }
 
 TEST(Engine, EveryInstructionOfTheProgramShowsInTheTrace) {

@@ -6,8 +6,8 @@
 
 #include "core/base/files.h"
 #include "core/run/checkpoint.h"
-#include "core/simulate/chrome_trace.h"
 #include "core/run/run_folder.h"
+#include "core/simulate/chrome_trace.h"
 #include "tests/support/rejects.h"
 #include "tests/support/scratch.h"
 
@@ -79,33 +79,6 @@ TEST(ChromeTrace, ReadsWhatItWrote) {
   };
   ASSERT_EQ(read.spans.size(), trace.spans.size());
   for (std::size_t i = 0; i < read.spans.size(); ++i) EXPECT_EQ(fields(read.spans[i]), fields(trace.spans[i]));
-}
-
-TEST(Recipe, ValuesOutOfRangeAreNamed) {
-  const auto checking = [](const Recipe& recipe) { return [recipe] { check_recipe(recipe); }; };
-  EXPECT_THAT(checking({.nesterov = true}), Rejects("--nesterov needs"));
-  EXPECT_THAT(checking({.label_smoothing = 1.5}), Rejects("--label-smoothing is 1.5"));
-  EXPECT_THAT(checking({.loss = Loss::mse, .label_smoothing = 0.1}), Rejects("only to --loss cross-entropy"));
-  EXPECT_THAT(checking({.lr_switch = -1}), Rejects("--lr-switch is -1"));
-  EXPECT_THAT(checking({.checkpoint_every = 0}), Rejects("--checkpoint-every is 0"));
-  EXPECT_THAT(checking({.mean = {123.7, 116.3, 103.5}}), Rejects("divided by 255"));
-  EXPECT_THAT(checking({.deviation = {0}}), Rejects("--std has 0"));
-  EXPECT_THAT(checking({.test_share = 1}), Rejects("--test-share is 1"));
-}
-
-TEST(Recipe, EveryFieldSurvivesAPlanFile) {
-  const Recipe recipe{.momentum = 0.9,
-                      .nesterov = true,
-                      .label_smoothing = 0.1,
-                      .final_lr = 1e-4,
-                      .lr_switch = 0.5,
-                      .checkpoint_every = 10,
-                      .mean = {0.1, 0.2, 0.3},
-                      .deviation = {0.5},
-                      .image_size = 64,
-                      .test_share = 0.2,
-                      .sequence_length = 32};
-  EXPECT_EQ(parse_plan(format_plan({.model = "resnet20", .recipe = recipe}, "plan.json"), "plan.json").recipe, recipe);
 }
 
 }  // namespace

@@ -3,10 +3,11 @@
 #include <memory>
 
 #include "app/cli/options/options.h"
+#include "core/base/indices.h"
 #include "core/data/store/catalogue.h"
 #include "core/estimate/machine_file.h"
-#include "core/schedule/generators.h"
 #include "core/model/zoo/zoo.h"
+#include "core/schedule/generators.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -62,10 +63,11 @@ Words values_of(const CLI::Option& option) {
   if (name == "MODEL") {
     for (const auto& it : zoo_names()) words.emplace_back(it);
   }
+  if (name == "--over") add_names(all_settings());
   if (name == "--schedule") add_names(generators());
   if (name == "--data" || name == "NAME") add_names(kNamedData);
   if (name == "--machine" || name == "PRESET") add_names(machine_presets());
-  if (!type.starts_with("INT") && !type.starts_with("UINT") && !type.starts_with("FLOAT")) words.emplace_back(kFiles);
+  if (!contains(CLI::detail::split("N X N[,N] X[,X] STEPS SECONDS BYTES RATE", ' '), type)) words.emplace_back(kFiles);
   return words;
 }
 

@@ -6,11 +6,11 @@
 #include <filesystem>
 
 #include "app/cli/options/options.h"
+#include "core/api/output_file.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/export/graph_export.h"
-#include "core/api/output_file.h"
 #include "core/export/pytorch_export.h"
 
 namespace stagecraft::cli {
@@ -72,8 +72,8 @@ void check_outputs_of(const Arguments& arguments, const Settings& request) {
   add("profile", OutputKind::profile, "-o");
   add("simulate", OutputKind::trace, "--trace");
   for (const std::string& file : arguments.exports) outputs.push_back({file, exporter_of(file).kind, "--export"});
-  check_outputs(outputs, {arguments.model, arguments.schedule, request.model, request.options.machine,
-                          request.recipe.data, request.recipe.weights});
+  check_outputs(outputs, {arguments.model, arguments.given().options.schedule.value_or(""), request.model,
+                          request.options.machine, request.recipe.data, request.recipe.weights});
 }
 
 void write_exports(const Arguments& arguments, const Profile& profile, const PlanResult& planned, Console& console) {

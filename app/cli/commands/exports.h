@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/cli/options/arguments.h"
 #include "app/cli/console.h"
+#include "app/cli/options/arguments.h"
 #include "core/plan/plan_file.h"
 #include "core/planner/planner.h"
 

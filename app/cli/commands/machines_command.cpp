@@ -1,9 +1,9 @@
 #include "app/cli/console.h"
 #include "app/cli/options/options.h"
+#include "core/api/output_file.h"
 #include "core/base/files.h"
 #include "core/base/units.h"
 #include "core/estimate/machine_file.h"
-#include "core/api/output_file.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -43,7 +43,7 @@ int run(const Arguments& arguments, Console& console) {
 void add_machines_command(CLI::App& app, Arguments& arguments) {
   CLI::App* command = app.add_subcommand("machines", "List the presets for --machine, or write one as a file to edit");
   CLI::Option* preset = command->add_option("PRESET", arguments.model, "The one to show");
-  add_value(*command, "-o,--out", arguments.output, "Write it here")->needs(preset);
+  add_value(*command, "-o,--out", arguments.output, "Write it here")->type_name("FILE")->needs(preset);
   add_json_flag(*command, arguments);
   command->callback([&arguments] { arguments.action = run; });
 }

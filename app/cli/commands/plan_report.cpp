@@ -7,8 +7,8 @@
 #include "core/base/indices.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/settings/choices.h"
 #include "core/schedule/placement.h"
+#include "core/settings/choices.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -24,7 +24,7 @@ constexpr auto kReasons = std::to_array<std::pair<const char*, const char*>>({
     {"imbalance", "loads its devices unevenly"},
     {"bubble", "has a larger bubble"},
     {"transfers", "waits for transfers"},
-    {"reduction", "waits for gradients to be reduced"},
+    {"reduction", "waits for the all-reduce"},
     {"update", "waits for the optimizer"},
     {"loading", "waits for data"},
 });
@@ -177,27 +177,28 @@ std::string summary_of(const Plan& plan) {
 Report plan_report(const Profile& profile, const PlanResult& planned) {
   const Plan& plan = planned.plan;
   const Simulation& simulation = planned.simulation;
-  Report report{
-      {{"step_seconds", simulation.step_seconds},
-       {"bubble_fraction", simulation.bubble_fraction},
-       {"peak_memory_bytes", OrderedJson::array()},
-       {"bottleneck_seconds", planned.bottleneck_seconds},
-       {"lower_bound_seconds", planned.lower_bound_seconds},
-       {"optimal", planned.optimal},
-       {"gap", planned.optimal ? 0 : 1 - planned.lower_bound_seconds / planned.bottleneck_seconds},
-       {"estimated", profile.machine.estimated},
-       {"unknown_costs", profile.machine.estimated ? profile.dag.unknown_costs : std::vector<std::string>()},
-       {"data_parallel", is_data_parallel(plan)},
-       {"devices", plan.devices},
-       {"batch", plan.batch},
-       {"micro_batches", plan.micro_batches},
-       {"micro_batches_reason", planned.count_reason.empty() ? OrderedJson() : OrderedJson(planned.count_reason)},
-       {"schedule", plan.schedule},
-       {"stage_streams", plan.stage_streams},
-       {"sync_streams", plan.sync_streams},
-       {"precision", word_of(plan.precision)}},
-      summary_of(plan) + "\n"};
-  if (!planned.count_reason.empty()) report.text += planned.count_reason + "\n";
+  Report report{{{"step_seconds", simulation.step_seconds},
+                 {"samples_per_second", plan.batch / simulation.step_seconds},
+                 {"bubble_fraction", simulation.bubble_fraction},
+                 {"peak_memory_bytes", OrderedJson::array()},
+                 {"bottleneck_seconds", planned.bottleneck_seconds},
+                 {"lower_bound_seconds", planned.lower_bound_seconds},
+                 {"optimal", planned.optimal},
+                 {"gap", planned.optimal ? 0 : 1 - planned.lower_bound_seconds / planned.bottleneck_seconds},
+                 {"estimated", profile.machine.estimated},
+                 {"unknown_costs", profile.machine.estimated ? profile.dag.unknown_costs : std::vector<std::string>()},
+                 {"data_parallel", is_data_parallel(plan)},
+                 {"devices", plan.devices},
+                 {"batch", plan.batch},
+                 {"micro_batches", plan.micro_batches},
+                 {"micro_batches_reason",
+                  planned.count_reason.empty() ? OrderedJson() : OrderedJson(planned.count_reason.text())},
+                 {"schedule", plan.schedule},
+                 {"stage_streams", plan.stage_streams},
+                 {"sync_streams", plan.sync_streams},
+                 {"precision", word_of(plan.precision)}},
+                summary_of(plan) + "\n"};
+  if (!planned.count_reason.empty()) report.text += planned.count_reason.text() + "\n";
   const auto wins = [&](const Alternative& it) {
     return is_faster(it, planned) && it.reason != Alternative::Reason::memory;
   };
@@ -225,6 +226,27 @@ Report plan_report(const Profile& profile, const PlanResult& planned) {
       format_bytes(std::ranges::max(simulation.peak_memory_bytes)));
   add_alternatives(profile, planned, report);
   return report;
+}
+
+void add_problems(const std::vector<Problem>& problems, const PlanResult& planned, Report& report) {
+  constexpr std::array kSeverities{"error", "warning", "limit", "note"};
+  OrderedJson& list = report.json["problems"] = OrderedJson::array();
+  if (!problems.empty()) report.text += "\nproblems\n";
+  for (const Problem& it : problems) {
+    const char* severity = kSeverities.at(static_cast<std::size_t>(it.severity));
+    list.push_back({{"severity", severity}, {"code", it.text.code}, {"text", it.text.text()}, {"fix", nullptr}});
+    report.text += fmt::format("  {:<8} {}\n", severity, it.text);
+    if (!it.fix) continue;
+    const double gain =
+        it.fix->plan.batch / it.fix->step_seconds / (planned.plan.batch / planned.simulation.step_seconds) - 1;
+    list.back()["fix"] = {{"text", it.fix->text.text()},
+                          {"summary", outline_of(it.fix->plan)},
+                          {"step_seconds", it.fix->step_seconds},
+                          {"peak_memory_bytes", std::llround(it.fix->peak_memory_bytes)},
+                          {"gain", gain}};
+    report.text += fmt::format("  {:<8} Fix: {}. Speed {:+.0f}%, peak memory {}.\n", "", it.fix->text, 100 * gain,
+                               format_bytes(it.fix->peak_memory_bytes));
+  }
 }
 
 }  // namespace stagecraft::cli

@@ -2,15 +2,34 @@
 
 #include "app/cli/commands/exports.h"
 #include "app/cli/commands/reports.h"
-#include "core/base/files.h"
-#include "core/simulate/chrome_trace.h"
 #include "core/api/file_kind.h"
+#include "core/base/files.h"
+#include "core/planner/candidates.h"
+#include "core/simulate/chrome_trace.h"
 
 namespace stagecraft::cli {
 
-bool only_plans(const Arguments& arguments) {
-  return arguments.command == "inspect" || arguments.command == "plan" || arguments.command == "simulate";
+namespace {
+
+/// Fixes are worked out for plans that simulate quickly, and that were made for a short step.
+std::vector<Problem> problems_with_fixes(const Request& request, const PlanResult& result) {
+  constexpr int kMostPasses = 20'000;
+  const PlanRequest& asked = request.file.options;
+  const Plan& plan = result.plan;
+  std::vector<Problem> problems = find_problems(*request.profile, plan, result.simulation, !asked.pinned.empty());
+  if (asked.objective != Objective::step_time || count_of(plan.stages) * plan.micro_batches > kMostPasses)
+    return problems;
+  const Snapshot snapshot = snapshot_of(request.file, std::make_shared<Measurement>(*request.profile), result);
+  const bool was_searched =
+      !fixed_stage_count(asked) && asked.replicas.empty() && !asked.schedule && !asked.micro_batches;
+  for (Problem& problem : problems) {
+    if (was_searched) std::erase_if(problem.remedies, [](const Problem::Remedy& it) { return it.searches; });
+    problem.fix = best_fix(snapshot, problem);
+  }
+  return problems;
 }
+
+}  // namespace
 
 void run_planning_command(const Arguments& arguments, const Request& request, Console& console, bool writes) {
   const Profile& profile = *request.profile;
@@ -20,7 +39,7 @@ void run_planning_command(const Arguments& arguments, const Request& request, Co
   }
   const std::string& model = request.file.model;
   const bool estimated_anew = profile.machine.estimated && !request.file.options.machine.empty();
-  if (arguments.options.precision && !estimated_anew && is_file(model) && kind_of(model) != FileKind::exported_model)
+  if (arguments.gives("--precision") && !estimated_anew && is_file(model) && kind_of(model) != FileKind::exported_model)
     console.warn(
         "A profile's costs are those of the precision that it was made with. For another, profile again with "
         "--precision.");
@@ -28,10 +47,12 @@ void run_planning_command(const Arguments& arguments, const Request& request, Co
   console.warn(plan_warnings(profile, result.plan, result.simulation));
   if (writes) write_exports(arguments, profile, result, console);
   if (writes && !arguments.output.empty()) {
-    if (arguments.command == "plan") write_plan(arguments.output, request.file.settled(result.plan, profile.dag));
+    if (arguments.command == "plan") write_plan(arguments.output, settled(request.file, result.plan, profile.dag));
     if (arguments.command == "simulate") write_chrome_trace(arguments.output, result.simulation.trace);
   }
-  console.result(plan_report(profile, result));
+  Report report = plan_report(profile, result);
+  if (arguments.command == "plan") add_problems(problems_with_fixes(request, result), result, report);
+  console.result(report);
 }
 
 }  // namespace stagecraft::cli

@@ -2,13 +2,14 @@
 
 #include "app/cli/console.h"
 #include "app/cli/options/request.h"
+#include "core/api/measurement.h"
 
 namespace stagecraft::cli {
 
-/// Whether this is `inspect`, `plan` or `simulate`: what needs only a model's costs.
-bool only_plans(const Arguments& arguments);
-
-/// Carries out one of those on the request's profile. Of several processes, one `writes` the files.
+/// Carries out `inspect`, `plan` or `simulate` on the request's profile. Of several processes, one `writes` the files.
 void run_planning_command(const Arguments& arguments, const Request& request, Console& console, bool writes = true);
+
+/// `profiler` is asked only if the model is no profile.
+void run_sweep(const Arguments& arguments, const Settings& settings, const Profiler& profiler, Console& console);
 
 }  // namespace stagecraft::cli

@@ -32,10 +32,9 @@ Report status_report(const std::string& run) {
   report.text += "\n";
   if (!status.error.empty()) report.text += status.error + "\n";
   if (status.state == RunState::killed)
-    report.text +=
-        "Its trainer ended without a word, as after kill -9, a power cut, or the system's running out of memory.\n";
+    report.text += "Its trainer was killed: by kill -9, a power cut, or the system running out of memory.\n";
   if (resumable && status.state != RunState::finished)
-    report.text += fmt::format("To go on: stagecraft train --resume {}\n", shell_word(run));
+    report.text += fmt::format("To resume: stagecraft train --resume {}\n", shell_word(run));
   return report;
 }
 
@@ -44,7 +43,7 @@ Report status_report(const std::string& run) {
 int control_run(const TrainingArguments& arguments, std::optional<RunRequest> request, Console& console) {
   if (request) {
     ask_run(arguments.run, *request);
-    if (!arguments.wait) console.note("The trainer has been asked, and obeys after the step in hand.");
+    if (!arguments.wait) console.note("The trainer will act on this after its current step.");
     while (arguments.wait && !has_obeyed(arguments.run, *request))
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }

@@ -8,9 +8,9 @@
 #include "core/device/cpu_backend.h"
 #include "core/device/cuda/cuda_backend.h"
 #include "core/device/mpi/mpi_cluster.h"
-#include "core/plan/validity.h"
 #include "core/engine/probes/kernel_check.h"
 #include "core/engine/probes/links.h"
+#include "core/plan/validity.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -99,8 +99,8 @@ void add_links(const std::vector<LinkSpeed>& links, Report& report) {
 }  // namespace
 
 void run_doctor(const Arguments& arguments, const std::shared_ptr<Cluster>& cluster, Console& console) {
-  check_options(arguments.options);
-  const auto choices = cluster->gather(choose_backend(arguments.options.backend.value_or("auto")));
+  check_options(arguments.given().options);
+  const auto choices = cluster->gather(choose_backend(arguments.given().options.backend.value_or("auto")));
   const std::string kind = contains(choices, "cpu") ? "cpu" : "cuda";
   Report report{{{"processes", OrderedJson::array()},
                  {"backend", kind},
@@ -118,7 +118,7 @@ void run_doctor(const Arguments& arguments, const std::shared_ptr<Cluster>& clus
   print_text_so_far();
   try {
     const auto backend =
-        make_backend(kind, cluster, arguments.options.devices.value_or(default_device_count(kind, *cluster)));
+        make_backend(kind, cluster, arguments.given().options.devices.value_or(default_device_count(kind, *cluster)));
     add_devices(*backend, report);
     print_text_so_far();
     check_own_kernels(*backend);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/cli/options/arguments.h"
 #include "app/cli/console.h"
+#include "app/cli/options/arguments.h"
 #include "core/device/cluster.h"
 
 namespace stagecraft::cli {

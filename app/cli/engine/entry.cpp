@@ -1,9 +1,9 @@
-#include "app/cli/engine/entry.h"
+#include "app/cli/engine_entry.h"
 
-#include "app/cli/engine/doctor.h"
-#include "app/cli/engine/invocation.h"
 #include "app/cli/commands/exports.h"
 #include "app/cli/commands/planning_commands.h"
+#include "app/cli/engine/doctor.h"
+#include "app/cli/engine/invocation.h"
 #include "core/plan/profile_file.h"
 
 namespace stagecraft::cli {
@@ -21,7 +21,7 @@ Request with_profile(const Invocation& it) {
   const Settings& file = it.request.file;
   if (it.request.profile) return it.request;
   if (it.arguments.command == "inspect") {
-    const Job job = open_job(file.model, file.recipe, Purpose::plan, file.run);
+    const Job job = open_job(file, Purpose::plan);
     it.console.warn(job.model->graph.notes);
     return {file, Profile{file.model, job.model->nodes.dag}};
   }
@@ -35,7 +35,12 @@ int run(Invocation it) {
     profile(it);
   } else if (it.arguments.command == "tune") {
     run_tune_command(it);
-  } else if (only_plans(it.arguments)) {
+  } else if (it.arguments.command == "sweep") {
+    const auto profiler = [&](const Settings& settings) {
+      return Measurement{Invocation{it.arguments, {settings}, it.cluster, it.console}.measured(Purpose::plan).profile};
+    };
+    run_sweep(it.arguments, it.request.file, profiler, it.console);
+  } else if (it.arguments.only_plans()) {
     run_planning_command(it.arguments, with_profile(it), it.console, it.cluster->is_root());
   } else {
     return run_training_command(it);
@@ -53,11 +58,12 @@ int stagecraft_run_with_engine(const stagecraft::cli::Arguments& arguments) {
   std::optional<cli::Console> console;
   const auto print = [&](const Failure& failure) {
     if (console) console->end_progress();
-    cli::print_error(failure.message);
+    cli::print_error(failure.diagnostic.text() == failure.message ? failure.diagnostic : plain_text(failure.message),
+                     arguments.log_json);
   };
   try {
     cluster = join_cluster();
-    console.emplace(cluster->is_root(), arguments.json);
+    console.emplace(cluster->is_root(), arguments.json, arguments.log_json);
     cluster->on_failure(print);
     int status = 0;
     if (arguments.command == "doctor") {
@@ -68,7 +74,7 @@ int stagecraft_run_with_engine(const stagecraft::cli::Arguments& arguments) {
     cluster.reset();  // while a failure can still be printed
     return status;
   } catch (const std::exception& error) {
-    const Failure failure{exit_status_of(error), error.what()};
+    const Failure failure{exit_status_of(error), error.what(), diagnostic_of(error)};
     if (cluster) cluster->fail(failure);
     print(failure);
     return failure.status;

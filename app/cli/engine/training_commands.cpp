@@ -3,14 +3,16 @@
 
 #include "app/cli/engine/invocation.h"
 #include "app/cli/engine/training_reports.h"
+#include "core/api/file_kind.h"
+#include "core/api/open.h"
+#include "core/api/problems.h"
 #include "core/base/files.h"
 #include "core/base/units.h"
 #include "core/data/summary.h"
-#include "core/api/file_kind.h"
-#include "core/plan/validity.h"
 #include "core/engine/engine.h"
-#include "core/train/loop/resumption.h"
+#include "core/plan/validity.h"
 #include "core/run/run_folder.h"
+#include "core/train/loop/resumption.h"
 #include "core/train/scored_run.h"
 
 namespace stagecraft::cli {
@@ -24,9 +26,7 @@ std::atomic<bool> stop_requested = false;
 
 /// What the command line gives, without a saved plan's. Its data is empty unless it is given.
 Recipe given_recipe(const Arguments& arguments) {
-  Recipe given{.data = ""};
-  for (const auto& change : arguments.recipe_changes) change(given);
-  return given;
+  return with_changes({.recipe = {.data = ""}}, arguments.changes).recipe;
 }
 
 /// The first Ctrl+C, SIGTERM or hang-up ends the run after its step, saved. Only a second Ctrl+C ends it at once:
@@ -48,8 +48,11 @@ Setup resumed_setup(Invocation& it, const Resumption& resumption) {
   const bool is_plan = is_file(arguments.model) && kind_of(arguments.model) == FileKind::plan;
   request.options = is_plan ? resumption.completed_plan(request.options) : resumption.overridden_plan(request.options);
   choose_recomputed(arguments.recompute_stages, request.options);
-  request.recipe = resumption.saved().recipe;
-  for (const auto& change : arguments.recipe_changes) change(request.recipe);
+  Recipe recipe = with_changes({.recipe = resumption.saved().recipe}, arguments.changes).recipe;
+  // A plan is made for these two.
+  if (request.recipe.batch) recipe.batch = request.recipe.batch;
+  if (request.recipe.precision) recipe.precision = request.recipe.precision;
+  request.recipe = std::move(recipe);
   return resumption.set_up(request, arguments.training.accept_changed_data, [&](const Settings& file) {
     it.request.file = file;
     return it.measured(resumption.checkpoint() ? Purpose::resume : Purpose::train);
@@ -70,7 +73,7 @@ void show_step(Console& console, const StepMetrics& step, std::int64_t total) {
   const double done = static_cast<double>(step.step) / static_cast<double>(total);
   console.progress(fmt::format("Step {}/{}", step.step, total), done,
                    fmt::format("loss {:.4f}  {:.0f} samples/s  {} left", step.loss, step.samples_per_second,
-                               format_seconds(step.elapsed_seconds * (1 - done) / done)));
+                               format_duration(step.elapsed_seconds * (1 - done) / done)));
   if (step.test_loss && step.step < total) {
     console.note(fmt::format("Epoch {}: test {}", step.epoch,
                              format_scores(*step.test_loss, step.test_accuracy, step.test_top5_accuracy)));
@@ -88,7 +91,7 @@ void train_model(Invocation& it) {
                        .on_step = [&](const StepMetrics& step, std::int64_t total) { show_step(console, step, total); },
                        .warn = [&](const std::string& warning) { console.warn(warning); },
                        .note = [&console](const std::string& line) { console.note(line); }};
-  const auto log_warning = [&](const std::string& warning) { options.log.push_back("warning: " + warning); };
+  const auto log_warning = [&](const auto& warning) { options.log.push_back(fmt::format("warning: {}", warning)); };
   std::optional<Resumption> resumption;
   if (!it.arguments.training.run.empty()) {
     options.resumption = &resumption.emplace(options.out, *it.cluster, [&](const std::string& warning) {
@@ -137,14 +140,14 @@ void score_weights(Invocation& it) {
   if (!training.run.empty() && given_recipe(it.arguments).weights.empty())
     recipe.weights = it.cluster->gather(it.cluster->is_root() ? weights_of_run(training.run, it.console) : "").front();
   prepare_scoring(it.request.file, given_recipe(it.arguments));
-  const PlanRequest& layout = training.run.empty() ? it.request.file.options : it.arguments.options;
+  const PlanRequest layout = training.run.empty() ? it.request.file.options : it.arguments.given().options;
   const bool on_one_device = it.cluster->size() == 1 && !it.request.profile && !stage_count(layout) &&
                              layout.devices.value_or(1) == 1 && layout.replicas.empty() && !layout.memory;
   auto [setup, plan] =
       on_one_device ? set_up_unplanned(it.request.file) : std::pair(it.measured(Purpose::score), Plan());
   const Model& model = *setup.job.model;
   if (recipe.weights.empty() && model.graph.archive.empty())
-    reject("--weights is missing: {} has none of its own to score. Give a .safetensors file, or a run's folder.",
+    reject("--weights is missing: {} has none of its own to evaluate. Give a .safetensors file, or a run's folder.",
            model.source);
   if (!model.left_out.empty()) {
     reject(
@@ -161,9 +164,9 @@ void score_weights(Invocation& it) {
   for (const std::string& line :
        summarise_data(setup.job.data->spec(), model.loss.criterion.loss != Loss::mse, /*augments=*/false))
     it.console.note(line);
-  if (!on_test && training.split.empty()) it.console.note("The data has no test samples, so all of it is scored.");
+  if (!on_test && training.split.empty()) it.console.note("The data has no test samples, so all of it is evaluated.");
   const EvaluationOptions options{on_test ? Split::test : Split::train,
-                                  [&](double done) { it.console.progress("Scoring", done); },
+                                  [&](double done) { it.console.progress("Evaluating", done); },
                                   [&](const std::string& warning) { it.console.warn(warning); }};
   it.console.result(evaluation_report(evaluate(setup, plan, options), options.split));
 }
@@ -173,7 +176,8 @@ int verify_plan(Invocation& it) {
   // A saved plan's length and rate are those of its long run.
   const Recipe given = given_recipe(it.arguments);
   recipe.lr = given.lr.value_or(kVerifiedRate);
-  const std::int64_t steps = given.steps.value_or(kVerifiedSteps + (recipe.cuda_graphs ? kStepsBeforeCapture : 0));
+  const std::int64_t steps =
+      given.steps.value_or(kVerifiedSteps + (it.request.file.options.cuda_graphs == true ? kStepsBeforeCapture : 0));
   const Setup setup = it.measured(Purpose::verify);
   const Plan plan = it.planned(setup).plan;
   const Report report =

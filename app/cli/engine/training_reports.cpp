@@ -66,7 +66,7 @@ Report training_report(const TrainResult& result, const std::string& folder) {
   }
   const std::string place = result.moved_to.value_or(folder);
   report.text += skipped_line(result.skipped_images) + fmt::format("The run is in {}\n", place);
-  if (result.stopped) report.text += fmt::format("To go on: stagecraft train --resume {}\n", shell_word(place));
+  if (result.stopped) report.text += fmt::format("To resume: stagecraft train --resume {}\n", shell_word(place));
   return report;
 }
 

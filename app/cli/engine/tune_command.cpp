@@ -4,8 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/base/units.h"
-#include "core/plan/profile_file.h"
 #include "core/engine/state/kernel_choices.h"
+#include "core/plan/profile_file.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -22,7 +22,7 @@ std::string tuning_row(const std::string& layer, std::size_t width, const Kernel
 }  // namespace
 
 void run_tune_command(const Invocation& it) {
-  if (!it.request.file.recipe.kernels) reject("--no-kernels leaves nothing to tune. Leave it out.");
+  if (it.request.file.options.kernels == false) reject("--no-kernels leaves nothing to tune. Leave it out.");
   if (!it.request.file.options.machine.empty())
     reject("--machine is for planning, and kernels are tuned on the devices here. Leave it out.");
   const Setup setup = it.measured(Purpose::plan);

@@ -8,35 +8,46 @@
 #include <vector>
 
 #include "app/cli/options/training_arguments.h"
-#include "core/plan/plan.h"
-#include "core/settings/recipe.h"
+#include "core/api/strategies.h"
+#include "core/settings/table.h"
 
 namespace stagecraft::cli {
 
 class Console;
+
+struct SweepArguments {
+  const Setting* setting = nullptr;
+  std::vector<SettingValue> values;
+  std::vector<Strategy> strategies{Strategy::planner};
+  bool csv = false;
+};
 
 /// The command line, checked for form but not yet against any file.
 struct Arguments {
   std::string command;
   std::string model;
   bool json = false;
-  std::set<std::string> given;  ///< the options on the command line, by their long names
-  PlanRequest options;
-  std::string schedule;  ///< a name or a file
+  bool log_json = false;
+  std::set<std::string> options;  ///< those on the command line, by their long names
+  /// One for each setting given, so that they can override a saved plan's.
+  std::vector<Change> changes;
   std::vector<int> recompute_stages;
-  /// One for each training option given, so that they can override a saved plan's.
-  std::vector<std::function<void(Recipe&)>> recipe_changes;
 
   std::string output;  ///< -o, --out or --trace
   std::vector<double> uniform;
   bool list_nodes = false;
   std::vector<std::string> exports;
 
+  SweepArguments sweep;
   TrainingArguments training;
   /// Set by a command that needs no model. Returns the exit status.
   std::function<int(const Arguments&, Console&)> action;
 
-  bool gives(const std::string& option) const { return given.contains(option); }
+  bool gives(const std::string& option) const { return options.contains(option); }
+  /// The defaults with the changes.
+  Settings given() const;
+  /// Whether the command needs only a model's costs.
+  bool only_plans() const;
 };
 
 /// The arguments, or the exit status if there is no more to do, as after --help. Throws InputError.

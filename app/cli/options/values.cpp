@@ -22,17 +22,12 @@ CLI::Option* add_switch(CLI::App& command, const std::string& names, const std::
                         const std::function<void(bool)>& use) {
   CLI::Option* option = command.add_flag(names, help)->take_all();
   return option->each([option, use, before = std::make_shared<std::optional<bool>>()](const std::string& text) {
+    const std::string& name = option->get_single_name();
     bool on = false;
-    if (!CLI::detail::lexical_cast(text, on)) reject("{} is '{}'. Give it without a value.", option->get_name(), text);
-    if (std::exchange(*before, on) == !on) reject("{} is turned both on and off. Keep one.", option->get_name());
+    if (!CLI::detail::lexical_cast(text, on)) reject("--{} is '{}'. Give it without a value.", name, text);
+    if (std::exchange(*before, on) == !on) reject("--{} is turned both on and off. Keep one.", name);
     use(on);
   });
-}
-
-std::vector<std::string> parts_of(std::string list) {
-  if ((list.starts_with('[') && list.ends_with(']')) || (list.starts_with('(') && list.ends_with(')')))
-    list = list.substr(1, list.size() - 2);
-  return CLI::detail::split(list.ends_with(',') ? list.substr(0, list.size() - 1) : list, ',');
 }
 
 }  // namespace stagecraft::cli

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/base/numbers.h"
-#include "core/settings/choices.h"
+#include "core/settings/values.h"
 
 namespace stagecraft::cli {
 
@@ -20,30 +20,19 @@ CLI::Option* add_texts(CLI::App& command, const std::string& names, const std::s
 CLI::Option* add_switch(CLI::App& command, const std::string& names, const std::string& help,
                         const std::function<void(bool)>& use);
 
-/// The parts of "1,2", "1, 2" or "[1, 2]".
-std::vector<std::string> parts_of(std::string list);
-
-template <typename Choice>
-std::string choices() {
-  return fmt::format("{}", fmt::join(words_for(Choice{}), "|"));
-}
-
 /// How a value is read, and what the help calls it.
 template <typename T>
 struct ValueType {
-  static std::string name() {
-    if constexpr (std::is_enum_v<T>) {
-      return choices<T>();
-    } else {
-      return std::integral<T> ? "INT" : std::floating_point<T> ? "FLOAT" : "TEXT";
-    }
-  }
+  static std::string name() { return std::integral<T> ? "N" : std::floating_point<T> ? "X" : "TEXT"; }
 
   static T read(const std::string& text, const std::string& option) {
     if constexpr (std::is_enum_v<T>) {
-      return choice_of<T>(text, option);
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      return parse_number<T>(text, option);
+      return choice_of<T>(text, plain_text(option));
+    } else if constexpr (std::floating_point<T>) {
+      return parse_real(text, plain_text(option));
+    } else if constexpr (std::integral<T>) {
+      if (const auto number = read_number<T>(text)) return *number;
+      reject("{} is '{}'. Give a whole number.", option, text);
     } else {
       return text;
     }
@@ -80,18 +69,6 @@ template <typename T>
 CLI::Option* add_value(CLI::App& command, const std::string& names, T& place, const std::string& help) {
   return add_read_value(command, names, help, ValueType<T>::read, [&place](const auto& value) { place = value; })
       ->type_name(ValueType<T>::name());
-}
-
-/// A list that grows when its option is repeated.
-template <typename T, typename Use>
-CLI::Option* add_growing_list(CLI::App& command, const std::string& names, const std::string& help, Use use) {
-  using List = ValueType<std::vector<T>>;
-  const auto read = [use](const std::string& name, const std::vector<std::string>& texts) {
-    std::vector<T> all;
-    for (const std::string& text : texts) std::ranges::copy(List::read(text, name), std::back_inserter(all));
-    use(all);
-  };
-  return add_texts(command, names, help, read)->type_name(List::name());
 }
 
 }  // namespace stagecraft::cli

@@ -6,6 +6,7 @@
 #include <exception>
 #include <functional>
 #include <stop_token>
+#include "app/gui/common/wording.h"
 
 namespace stagecraft::gui {
 
@@ -49,7 +50,7 @@ class Background : public QObject {
       try {
         job.post([done, result = work(job.stop())] { done(result); });
       } catch (const std::exception& error) {
-        job.post([failed, message = QString::fromUtf8(error.what())] { failed(message); });
+        job.post([failed, message = message_of(error)] { failed(message); });
       }
     });
   }

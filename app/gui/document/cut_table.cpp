@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/partition/boundaries.h"
 #include "core/partition/antichain_dag.h"
+#include "core/partition/boundaries.h"
 #include "core/partition/partition.h"
 #include "core/planner/cutter.h"
 

@@ -3,27 +3,30 @@
 #include <QEventLoop>
 #include <QFileInfo>
 
-#include "core/api/requests.h"
+#include "app/gui/common/wording.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {
 
 bool same_settings(const Snapshot& a, const Snapshot& b) {
-  const auto wishes = [](const PlanRequest& it) {
-    return std::tuple(it.micro_batches.has_value(), it.backend.value_or("auto"), it.objective, it.machine,
-                      it.module_cuts);
+  const auto wishes = [](const Snapshot& it) {
+    PlanRequest options = plan_file_of(it).options;
+    options.backend = options.backend.value_or("auto");
+    return std::tuple(options, it.request.options.micro_batches.has_value(), it.request.options.objective);
   };
-  return a.plan == b.plan && a.pinned == b.pinned && a.request.recipe == b.request.recipe &&
-         wishes(a.request.options) == wishes(b.request.options);
+  return a.plan == b.plan && a.request.recipe == b.request.recipe && wishes(a) == wishes(b);
 }
 
 }  // namespace
 
-class Document::Change : public QUndoCommand {
+class Document::Edit : public QUndoCommand {
  public:
-  Change(Document& document, const QString& text, SnapshotPtr after, int gesture = -1)
+  Edit(Document& document, const QString& text, SnapshotPtr after, int gesture = -1)
       : QUndoCommand(text),
         document_(document),
         before_(document.current_),
@@ -35,7 +38,7 @@ class Document::Change : public QUndoCommand {
   int id() const override { return gesture_; }
 
   bool mergeWith(const QUndoCommand* next) override {
-    after_ = static_cast<const Change*>(next)->after_;
+    after_ = static_cast<const Edit*>(next)->after_;
     setObsolete(same_settings(*before_, *after_));
     return true;
   }
@@ -58,25 +61,23 @@ Document::Document(QObject* parent) : QObject(parent) {
     emit changed();
   });
   connect(&jobs_, &PlanJobs::done, this, &Document::accept);
-  connect(&jobs_, &PlanJobs::failed, this, [this](const QString& message) {
-    emit failed(message);
-    cancel();
-  });
+  connect(&jobs_, &PlanJobs::failed, this, &Document::reject);
 }
 
 Document::~Document() { undo_stack_.disconnect(this); }
 
 void Document::open(const QString& source) {
   try {
-    const Source found = read_source(source.toStdString());
+    Source found = open_source(source.toStdString());
+    if (!found.is_plan) found.settings.options = {.devices = kFirstDevices, .stages = kFirstDevices};
     const QString path = found.is_plan ? QFileInfo(source).absoluteFilePath() : QString();
-    begin_opening(found.request, {.path = path, .source = source});
+    begin_opening(found.settings, {.path = path, .source = source});
   } catch (const std::exception& error) {
-    emit failed(QString::fromUtf8(error.what()));
+    emit failed(message_of(error));
   }
 }
 
-void Document::open_example() { begin_opening(example_request(), {}); }
+void Document::open_example() { begin_opening(example_settings(), {}); }
 
 void Document::open(const Settings& request) { begin_opening(request, {}); }
 
@@ -93,7 +94,7 @@ void Document::begin_opening(const Settings& request, const Opening& opening, co
   try {
     complete = completed(request);
   } catch (const InputError& error) {
-    emit failed(QString::fromUtf8(error.what()));
+    emit failed(message_of(error));
     return;
   }
   pending_.reset();
@@ -115,7 +116,7 @@ bool Document::save(const QString& path) {
   try {
     write_plan(QFileInfo(path).absoluteFilePath().toStdString(), plan_file_of(*current_));
   } catch (const InputError& error) {
-    emit failed(QString::fromUtf8(error.what()));
+    emit failed(message_of(error));
     return false;
   }
   path_ = QFileInfo(path).absoluteFilePath();
@@ -142,7 +143,7 @@ void Document::edit(const QString& text, const std::function<void(Settings&)>& c
   try {
     change(next);
   } catch (const InputError& error) {
-    emit failed(QString::fromUtf8(error.what()));
+    emit failed(message_of(error));
     emit changed();
     return;
   }
@@ -175,8 +176,18 @@ void Document::accept(const SnapshotPtr& snapshot) {
   } else if (same_settings(*current_, *snapshot)) {
     cancel();
   } else {
-    undo_stack_.push(new Change(*this, pending_text_, snapshot));
+    undo_stack_.push(new Edit(*this, pending_text_, snapshot));
   }
+}
+
+void Document::reject(const Diagnostic& cause, const Settings& request) {
+  const auto again = [this, request, opening = opening_, text = pending_text_](const Change& fix) {
+    if (opening) return begin_opening(with_changes(request, {fix}), *opening);
+    edit(text, [&](Settings& next) { edit_setting(next = request, fix); });
+  };
+  emit failed(message_text(cause));
+  emit refused(cause, offers_for(cause, again));
+  cancel();
 }
 
 bool Document::preview_boundary(int boundary, const Cut& cut) {
@@ -197,7 +208,7 @@ bool Document::preview(std::optional<StageOf> stage_of, const QString& text) {
   try {
     next->simulation = simulate(next->profile(), next->plan, next->request.recipe);
   } catch (const InputError& error) {
-    emit failed(QString::fromUtf8(error.what()));
+    emit failed(message_of(error));
     return false;
   }
   preview_ = next;
@@ -213,7 +224,7 @@ void Document::discard_preview() {
 
 void Document::commit_preview(int gesture) {
   if (preview_ && preview_->plan != current_->plan) {
-    undo_stack_.push(new Change(*this, preview_text_, preview_, gesture));
+    undo_stack_.push(new Edit(*this, preview_text_, preview_, gesture));
   }
   discard_preview();
 }
@@ -270,7 +281,7 @@ void Document::set_pinned(int boundary, bool pinned) {
   if (!settled() || current_->pinned.at(boundary) == pinned) return;
   auto next = std::make_shared<Snapshot>(*current_);
   next->pinned[boundary] = pinned;
-  undo_stack_.push(new Change(*this, pinned ? tr("Pin Boundary") : tr("Unpin Boundary"), next));
+  undo_stack_.push(new Edit(*this, pinned ? tr("Pin Boundary") : tr("Unpin Boundary"), next));
 }
 
 void Document::plan_anew() {
@@ -278,7 +289,7 @@ void Document::plan_anew() {
 }
 
 void Document::adopt(const QString& text, const Plan& plan) {
-  edit(text, [&](Settings& next) { set_plan(next.options, plan, current_->dag()); });
+  edit(text, [&](Settings& next) { set_plan(next, plan, current_->dag()); });
 }
 
 void Document::balance() {

@@ -4,9 +4,11 @@
 #include <functional>
 #include <optional>
 
-#include "core/partition/boundaries.h"
+#include "app/gui/common/wording.h"
 #include "app/gui/document/plan_jobs.h"
 #include "core/api/snapshot.h"
+#include "core/partition/boundaries.h"
+#include "core/plan/plan_file.h"
 
 namespace stagecraft::gui {
 
@@ -89,9 +91,11 @@ class Document : public QObject {
   /// From 0 to 1, or -1 while it is not known.
   void progress_share(double share);
   void failed(const QString& message);
+  /// Follows `failed` if a request was refused. `offers` would make it again, each with a fix.
+  void refused(const stagecraft::Diagnostic& cause, const QList<stagecraft::gui::Offer>& offers);
 
  private:
-  class Change;
+  class Edit;
 
   struct Opening {
     QString path;  ///< that the document will have; the next likewise
@@ -104,6 +108,7 @@ class Document : public QObject {
   void begin_opening(const Settings& request, const Opening& opening, const MeasurementPtr& known = nullptr);
   bool preview(std::optional<StageOf> stage_of, const QString& text);
   void accept(const SnapshotPtr& snapshot);
+  void reject(const Diagnostic& cause, const Settings& request);
 
   SnapshotPtr current_;
   SnapshotPtr preview_;

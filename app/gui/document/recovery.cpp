@@ -5,8 +5,11 @@
 #include <QStandardPaths>
 #include <QUuid>
 
-#include "core/api/requests.h"
+#include "app/gui/common/wording.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/base/error.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -64,7 +67,7 @@ void Recovery::write() {
     written_ = snapshot;
   } catch (const InputError& error) {
     if (std::exchange(warned_, true)) return;
-    emit document_.failed(tr("Unsaved edits would not survive a crash: %1").arg(QString::fromUtf8(error.what())));
+    emit document_.failed(tr("Unsaved edits would not survive a crash: %1").arg(message_of(error)));
   }
 }
 
@@ -86,7 +89,7 @@ void Recovery::restore(const Draft& draft) {
     document_.open_draft(read_plan(draft.file.toStdString()), label.value("path").toString());
     restoring_ = draft.file;
   } catch (const InputError& error) {
-    emit document_.failed(QString::fromUtf8(error.what()));
+    emit document_.failed(message_of(error));
   }
 }
 

@@ -2,17 +2,11 @@
 
 #include <numeric>
 
-#include "core/api/requests.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
-
-Cut Subject::cut_in(const Snapshot& snapshot) const {
-  if (kind == Kind::boundary || kind == Kind::stage) return cut_of(snapshot.plan.stage_of, index);
-  if (!has_nodes()) return cut;
-  std::vector<int> nodes(end - index);
-  std::iota(nodes.begin(), nodes.end(), index);
-  return cut_through(snapshot.dag(), nodes);
-}
 
 Selection::Selection(Document& document, QObject* parent)
     : QObject(parent), document_(document), known_(document.snapshot()) {

@@ -3,6 +3,7 @@
 #include <QDir>
 #include <QFile>
 
+#include "app/gui/common/wording.h"
 #include "core/io/json.h"
 
 namespace stagecraft::gui {
@@ -127,25 +128,26 @@ QStringList Lesson::broken_rules(const Snapshot& snapshot) const {
         plan.stages, [&](const auto& stage) { return stage.*setting == settings_for_stage(given, 0).*setting; });
   };
   QStringList broken;
-  const auto keep = [&](const std::string& setting, const QString& label, bool kept) {
-    if (!kept && !contains(free_settings, setting)) broken << label;
+  const auto keep = [&](std::string_view name, bool kept) {
+    const Setting& setting = *find_setting(name);
+    if (!kept && !contains(free_settings, setting.key())) broken << label_of(setting);
   };
-  keep("devices", tr("Devices"), plan.devices == given.devices);
-  keep("stages", tr("Stages"), snapshot.stage_count() == given.stages);
-  keep("replicas", tr("Replicas"), in_all_stages(&StageSettings::replicas));
-  keep("batch", tr("Batch"), plan.batch == given.batch);
-  keep("micro_batches", tr("Micro-batches"), plan.micro_batches == given.micro_batches);
-  keep("schedule", tr("Schedule"), plan.schedule == given.schedule);
-  keep("machine", tr("Machine"), snapshot.request.options.machine == given.machine);
-  keep("memory", tr("Memory"), plan.memory == given.memory);
-  keep("bandwidth", tr("Bandwidth"), plan.bandwidth == given.bandwidth);
-  keep("speeds", tr("Speeds"), plan.speeds == given.speeds);
-  keep("stage_streams", tr("Stage streams"), plan.stage_streams == given.stage_streams);
-  keep("sync_streams", tr("Sync streams"), plan.sync_streams == given.sync_streams);
-  keep("precision", tr("Precision"), plan.precision == given.precision);
-  keep("overlap", tr("Overlap reductions"), plan.overlap == given.overlap);
-  keep("layer_streams", tr("Streams"), in_all_stages(&StageSettings::layer_streams));
-  keep("recompute", tr("Recompute"), in_all_stages(&StageSettings::recompute));
+  keep("devices", plan.devices == given.devices);
+  keep("stages", snapshot.stage_count() == given.stages);
+  keep("replicas", in_all_stages(&StageSettings::replicas));
+  keep("batch", plan.batch == start.recipe.batch);
+  keep("micro-batches", plan.micro_batches == given.micro_batches);
+  keep("schedule", plan.schedule == given.schedule);
+  keep("machine", snapshot.request.options.machine == given.machine);
+  keep("memory", plan.memory == given.memory);
+  keep("bandwidth", plan.bandwidth == given.bandwidth);
+  keep("speeds", plan.speeds == given.speeds);
+  keep("stage-streams", plan.stage_streams == given.stage_streams);
+  keep("sync-streams", plan.sync_streams == given.sync_streams);
+  keep("precision", plan.precision == start.recipe.precision);
+  keep("overlap", plan.overlap == given.overlap);
+  keep("layer-streams", in_all_stages(&StageSettings::layer_streams));
+  keep("recompute", in_all_stages(&StageSettings::recompute));
   return broken;
 }
 

@@ -9,7 +9,7 @@
 
 namespace stagecraft::gui {
 
-/// A small made-up model, a plan to start from, a task and a formula. docs/teaching.md describes the file.
+/// A small made-up model, a plan to start from, a task and a formula. docs/dev/lessons.md describes the file.
 struct Lesson {
   Q_DECLARE_TR_FUNCTIONS(Lesson)
 

@@ -7,9 +7,9 @@
 #include <QTimer>
 #include <QToolButton>
 
+#include "app/gui/widgets/card.h"
 #include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/entry_list.h"
-#include "app/gui/widgets/card.h"
 
 namespace stagecraft::gui {
 namespace {

@@ -3,11 +3,13 @@
 #include <QFileInfo>
 #include <QPushButton>
 
-#include "core/api/requests.h"
-#include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/entry_list.h"
 #include "app/gui/common/preferences.h"
 #include "app/gui/widgets/card.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/entry_list.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -65,19 +67,23 @@ QWidget* WelcomePage::make_examples() {
   };
   const Recipe images = example_recipe();
   const Recipe adamw{.optimizer = Optimizer::adamw, .lr_schedule = RateSchedule::cosine, .warmup_steps = 20};
+  const auto in_batches = [](Recipe recipe, int batch) {
+    recipe.batch = batch;
+    return recipe;
+  };
   Recipe tokens = adamw;
   tokens.data = "tokens";
-  add(tr("ResNet-20 in two stages"), tr("The place to begin: a small network, trained in minutes"), example_request());
+  add(tr("ResNet-20 in two stages"), tr("The place to begin: a small network, trained in minutes"), example_settings());
   add(tr("ResNet-20 on two replicas"), tr("Data parallelism, to compare with the pipeline"),
       {kExampleModel, {.devices = 2, .stages = 1, .replicas = {2}}, images});
   add(tr("GPT with a zero-bubble schedule"), tr("A language model whose weight gradients fill the gaps"),
-      {"gpt", {.devices = 2, .stages = 2, .batch = 32, .schedule = "zb-h1"}, tokens});
+      {"gpt", {.devices = 2, .stages = 2, .schedule = "zb-h1"}, in_batches(tokens, 32)});
   add(tr("Vision transformer, interleaved"), tr("Four stages take turns on two devices"),
-      {"vit", {.devices = 2, .stages = 4, .batch = 64, .schedule = "interleaved"}, adamw});
+      {"vit", {.devices = 2, .stages = 4, .schedule = "interleaved"}, in_batches(adamw, 64)});
   add(tr("GoogLeNet, cut across branches"), tr("Each branch can be cut in a place of its own"),
-      {"googlenet", {.devices = 2, .stages = 2, .batch = 64}, images});
+      {"googlenet", {.devices = 2, .stages = 2}, in_batches(images, 64)});
   add(tr("DenseNet-121"), tr("A large graph, where many tensors cross each cut"),
-      {"densenet121", {.devices = 2, .stages = 2, .batch = 32}, images});
+      {"densenet121", {.devices = 2, .stages = 2}, in_batches(images, 32)});
   return make_card(tr("Examples"), make_note(tr("on generated data")), list);
 }
 

@@ -1,15 +1,14 @@
 #include "app/gui/runs/launch.h"
 
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <QCryptographicHash>
-#include <QProcess>
 #include <QStandardPaths>
 #include <csignal>
 
 #include "app/gui/common/command.h"
+#include "app/gui/common/wording.h"
 #include "app/gui/runs/command_line.h"
+#include "core/api/events.h"
+#include "core/base/child_process.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 
@@ -38,24 +37,15 @@ QString Launch::put_plan(const Settings& plan) const {
 }
 
 void Launch::start(const QStringList& arguments, int attempt) const {
-  const QStringList words = train_command(arguments);
+  const QStringList words = train_command(arguments + QStringList(kJsonLogOption));
   folder_.mkpath(".");
   QFile::remove(folder_.filePath("cancelled"));
   write_file(output_path().toStdString(), "$ " + shell_text(words).toStdString() + '\n');
-
-  QProcess process;
-  process.setProgram(words.front());
-  process.setArguments(words.mid(1));
-  process.setStandardInputFile(QProcess::nullDevice());
-  process.setStandardOutputFile(output_path(), QIODevice::Append);
-  process.setStandardErrorFile(output_path(), QIODevice::Append);
-  // The lock lasts as long as the process has its output open, whereas a process number may come to be another's.
-  process.setChildProcessModifier([] { flock(STDOUT_FILENO, LOCK_EX); });
-  qint64 number = 0;
-  if (!process.startDetached(&number)) {
-    throw InputError(tr("%1 cannot be started: %2. Check the launcher on the Recipe page.")
-                         .arg(words.front(), process.errorString())
-                         .toStdString());
+  int number = 0;
+  try {
+    number = start_detached(std_strings(words), output_path().toStdString());
+  } catch (const InputError& error) {
+    throw InputError(tr("%1 Check the launcher on the Recipe page.").arg(message_of(error)).toStdString());
   }
   write_file(folder_.filePath("process").toStdString(), fmt::format("{} {}", number, attempt));
 }
@@ -64,10 +54,7 @@ qint64 Launch::recorded(int index) const {
   return tail_of(folder_.filePath("process"), kErrorBytes).section(' ', index, index).toLongLong();
 }
 
-bool Launch::alive() const {
-  QFile output(output_path());
-  return output.open(QIODevice::ReadOnly) && flock(output.handle(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-}
+bool Launch::alive() const { return is_log_in_use(output_path().toStdString()); }
 
 void Launch::cancel() const {
   const auto number = static_cast<pid_t>(recorded(0));
@@ -78,16 +65,23 @@ void Launch::cancel() const {
 
 void Launch::forget() const { QDir(folder_).removeRecursively(); }
 
+QStringList Launch::output(bool only_errors) const {
+  QStringList texts;
+  for (const QString& line : tail_of(output_path(), kErrorBytes).split('\n', Qt::SkipEmptyParts)) {
+    const LogEvent event = parse_event(line.toStdString());
+    if (only_errors ? event.kind == LogEvent::Kind::error : event.kind != LogEvent::Kind::progress)
+      texts << message_text(event.message);
+  }
+  return texts;
+}
+
 QString Launch::error(bool or_last_lines) const {
   constexpr int kLastLines = 3;
-  const QStringList lines = tail_of(output_path(), kErrorBytes).split('\n', Qt::SkipEmptyParts).mid(1);
-  QStringList errors;
-  for (const QString& line : lines) {
-    if (line.startsWith(kErrorPrefix)) errors << line.mid(kErrorPrefix.size());
-  }
+  QStringList errors = output(/*only_errors=*/true);
   errors.removeDuplicates();
-  if (errors.isEmpty() && or_last_lines) errors = lines.mid(std::max<qsizetype>(lines.size() - kLastLines, 0));
-  return errors.join('\n');
+  if (!errors.isEmpty() || !or_last_lines) return errors.join('\n');
+  const QStringList lines = output().mid(1);  // after the command
+  return lines.mid(std::max<qsizetype>(lines.size() - kLastLines, 0)).join('\n');
 }
 
 }  // namespace stagecraft::gui

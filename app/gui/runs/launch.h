@@ -29,6 +29,8 @@ class Launch {
   /// Whether the trainer has yet to make an attempt of its own at a run that has had so many.
   bool pending(int attempts) const { return exists() && attempts <= recorded(1); }
   QString plan_path() const { return folder_.filePath("plan.json"); }
+  /// The end of what it has printed, without its progress.
+  QStringList output(bool only_errors = false) const;
   QString output_path() const { return folder_.filePath("output.txt"); }
   /// The errors that the trainer printed; with `or_last_lines`, else the end of what it or its launcher did.
   QString error(bool or_last_lines) const;

@@ -1,5 +1,6 @@
 #include "app/gui/runs/run.h"
 
+#include "app/gui/common/wording.h"
 #include "core/base/error.h"
 
 namespace stagecraft::gui {
@@ -81,7 +82,7 @@ void Run::observe() {
     if (!plan_ && launch_.exists()) plan_ = read_plan(launch_.plan_path().toStdString());
     latest_ = latest_metrics(folder_.toStdString());
   } catch (const InputError& error) {
-    error_ = QString::fromUtf8(error.what());
+    error_ = message_of(error);
     if (status_.attempt == 0) phase_ = Phase::failed;
   }
   if (history_ && (attempt != status_.attempt || history_->outdated())) {
@@ -93,7 +94,7 @@ void Run::observe() {
       const Settings plan = *std::exchange(next_plan_, std::nullopt);
       if (phase_ == Phase::stopped) return switch_to(plan);
     } catch (const InputError& error) {
-      error_ = QString::fromUtf8(error.what());
+      error_ = message_of(error);
     }
   }
   if (grown || summary() != before || phase_ == Phase::starting) emit changed();  // a starting run's log grows
@@ -175,12 +176,12 @@ QString Run::log() const {
   const QString own = tail_of(QDir(folder_).filePath(kLogFile), kLogBytes);
   // What a launcher says, or a trainer that has not opened its folder or has crashed, is only in its output.
   const bool says_more = launch_.pending(status_.attempt) || phase_ == Phase::killed;
-  return says_more ? own + tail_of(launch_.output_path(), kLogBytes) : own;
+  return says_more ? own + launch_.output().join('\n') : own;
 }
 
 double Run::predicted_throughput() const {
   if (!plan_ || status_.predicted_step_seconds <= 0) return 0;
-  return plan_->options.batch.value_or(kDefaultBatch) / status_.predicted_step_seconds;
+  return plan_->recipe.batch.value_or(kDefaultBatch) / status_.predicted_step_seconds;
 }
 
 }  // namespace stagecraft::gui

@@ -5,8 +5,8 @@
 #include <QLabel>
 #include <QPushButton>
 
-#include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/controls.h"
 
 namespace stagecraft::gui {
 
@@ -26,6 +26,7 @@ Banner::Banner(QWidget* parent) : QFrame(parent), icon_(new QLabel), label_(new 
   row->setSpacing(10);
   row->addWidget(icon_);
   row->addWidget(label_, 1);
+  row->addWidget(offers_);
   row->addWidget(dismiss);
   hide();
 }
@@ -40,6 +41,7 @@ void Banner::show_as(const QString& icon, const QColor& color, const QString& me
   setPalette(colors);
   icon_->setPixmap(make_icon(icon, color).pixmap({20, 20}, devicePixelRatio()));
   label_->setText(message);
+  offers_->show_offers({});
   show();
 }
 

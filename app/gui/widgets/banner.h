@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QFrame>
+#include "app/gui/widgets/offer_row.h"
 
 class QLabel;
 
@@ -14,6 +15,8 @@ class Banner : public QFrame {
   explicit Banner(QWidget* parent = nullptr);
 
   void show_error(const QString& message);
+  /// Beside the error that is shown.
+  void show_offers(const QList<Offer>& offers) { offers_->show_offers(offers); }
   /// Something that went well.
   void show_news(const QString& message);
   /// Empty while the banner is hidden.
@@ -24,6 +27,7 @@ class Banner : public QFrame {
 
   QLabel* icon_;
   QLabel* label_;
+  OfferRow* offers_ = new OfferRow;
 };
 
 }  // namespace stagecraft::gui

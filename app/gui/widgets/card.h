@@ -3,8 +3,8 @@
 #include <QBoxLayout>
 #include <QLabel>
 
-#include "app/gui/widgets/colors.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
 
 namespace stagecraft::gui {
 

@@ -11,8 +11,8 @@
 #include <QSvgRenderer>
 #include <QToolButton>
 
-#include "app/gui/widgets/colors.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
 
 namespace stagecraft::gui {
 namespace {

@@ -5,9 +5,9 @@
 #include <QStyledItemDelegate>
 #include <QTimer>
 
-#include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/colors.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/controls.h"
 
 namespace stagecraft::gui {
 namespace {

@@ -9,8 +9,8 @@
 #include <QSvgGenerator>
 #include <cmath>
 
-#include "core/base/files.h"
 #include "core/api/output_file.h"
+#include "core/base/files.h"
 
 namespace stagecraft::gui {
 namespace {

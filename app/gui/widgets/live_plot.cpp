@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "app/gui/widgets/colors.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
 
 namespace stagecraft::gui {
 namespace {

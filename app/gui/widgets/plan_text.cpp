@@ -1,8 +1,8 @@
 #include "app/gui/widgets/plan_text.h"
 
+#include "app/gui/common/text.h"
 #include "app/gui/document/outline.h"
 #include "app/gui/widgets/colors.h"
-#include "app/gui/common/text.h"
 #include "core/base/indices.h"
 
 namespace stagecraft::gui {

@@ -6,9 +6,9 @@
 #include <QPushButton>
 #include <QStyledItemDelegate>
 
-#include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/colors.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/controls.h"
 
 namespace stagecraft::gui {
 

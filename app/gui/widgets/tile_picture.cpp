@@ -2,8 +2,8 @@
 
 #include <QPainter>
 
-#include "app/gui/widgets/colors.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
 
 namespace stagecraft::gui {
 namespace {

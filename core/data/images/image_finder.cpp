@@ -96,26 +96,28 @@ void ImageFinder::pass_over(const fs::path& folder, const std::vector<std::strin
   }
 }
 
-std::vector<std::string> ImageFinder::notes() const {
+std::vector<Diagnostic> ImageFinder::notes() const {
   if (static_cast<double>(foreign_.count) > kMostForeignShare * static_cast<double>(found_)) {
-    reject(
-        "{}: is in a format that Stagecraft does not read, like {} in all. Convert them to JPEG or PNG, or "
-        "remove them.",
-        foreign_.first, counted(foreign_.count, "image"));
+    refuse("foreign-images",
+           "{}: is in a format that Stagecraft does not read, like {} image(s) in all. Convert them to JPEG or PNG, or "
+           "remove them.",
+           foreign_.first, foreign_.count);
   }
-  std::vector<std::string> notes;
-  const auto note = [&](const Tally& tally, const char* cause) {
+  std::vector<Diagnostic> notes;
+  const auto note = [&](const Tally& tally, const Diagnostic& cause) {
     if (tally.count == 0) return;
-    notes.push_back(fmt::format("Left out: {} {}, such as {}.", counted(tally.count, "image"), cause, tally.first));
+    notes.push_back(
+        diagnose("images-left-out", "Left out: {} image(s) {}, such as {}.", tally.count, cause, tally.first));
   };
-  note(foreign_, "in a format that Stagecraft does not read");
-  note(misnamed_, "without an image's extension");
-  note(loose_, "outside the class folders");
+  note(foreign_, diagnose("foreign-format", "in a format that Stagecraft does not read"));
+  note(misnamed_, diagnose("misnamed", "without an image's extension"));
+  note(loose_, diagnose("loose", "outside the class folders"));
   if (const std::size_t shown = std::min(unused_folders_.size(), kFoldersInNote); shown > 0) {
     const std::size_t more = unused_folders_.size() - shown;
-    notes.push_back(fmt::format("Left out: the images in {}{}, which are neither the training nor the test data.",
-                                fmt::join(std::span(unused_folders_).first(shown), ", "),
-                                more > 0 ? fmt::format(" and {} more", more) : ""));
+    notes.push_back(diagnose("folders-left-out",
+                             "Left out: the images in {}{}, which are neither the training nor the test data.",
+                             fmt::join(std::span(unused_folders_).first(shown), ", "),
+                             more > 0 ? diagnose("and-more", " and {} more", more) : Diagnostic()));
   }
   return notes;
 }

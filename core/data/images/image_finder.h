@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/diagnostic.h"
 #include "core/data/sources/folder_contents.h"
 
 namespace stagecraft {
@@ -20,7 +21,7 @@ class ImageFinder {
   void pass_over(const std::filesystem::path& folder, const std::vector<std::string>& used);
 
   /// What is left out. Throws InputError if more than a few of the classes' images are in formats that cannot be read.
-  std::vector<std::string> notes() const;
+  std::vector<Diagnostic> notes() const;
 
  private:
   struct Tally {

@@ -35,7 +35,9 @@ ImageSize natural_size(const std::filesystem::path& root, const std::vector<Imag
       fault = error.what();
     }
   }
-  if (!size) reject("{}: of {} images tried, none can be read. The last was {}", root.string(), count, fault);
+  if (!size)
+    refuse("no-readable-image", "{}: of {} images tried, none can be read. The last was {}", root.string(), count,
+           fault);
   return alike ? *size : ImageSize{size->channels, Preparation::kUsualSide, Preparation::kUsualSide};
 }
 
@@ -71,10 +73,12 @@ DataSpec spec_of(const std::shared_ptr<const ImageListing>& listing, const DataR
   if (request.images) return spec;  // it is a run's, or is scored by one
   if (listing->test.empty() && !request.test_share && !listing->caltech) {
     spec.notes.emplace_back(
-        "The data has no test or val folder with classes. To evaluate, hold some out: --test-share 0.1.");
+        diagnose("no-test-folder",
+                 "The data has no test or val folder with classes. To evaluate, hold some out: @test-share=0.1."));
   }
   if (spec.classes == 1) {
-    spec.notes.push_back(fmt::format(
+    spec.notes.push_back(diagnose(
+        "one-class-note",
         "The data has one class, '{}', so there is nothing to tell apart. Give the folder that has one for each class.",
         spec.class_names[0]));
   }

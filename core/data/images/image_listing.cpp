@@ -9,9 +9,9 @@
 #include "core/base/files.h"
 #include "core/base/indices.h"
 #include "core/base/text.h"
-#include "core/data/sources/folder_contents.h"
 #include "core/data/images/image_finder.h"
 #include "core/data/images/split_folders.h"
+#include "core/data/sources/folder_contents.h"
 
 namespace stagecraft {
 namespace {
@@ -22,12 +22,12 @@ namespace fs = std::filesystem;
 constexpr std::array<std::string_view, 5> kUnlabelledFolders{"images", "test", "unknown", "unlabeled", "unlabelled"};
 constexpr const char* kTinyImageNetLabels = "val_annotations.txt";
 constexpr std::string_view kCaltechBackground = "BACKGROUND_Google";
-constexpr std::string_view kLayout = "Put each class's images in a folder of its own, as in train/cat/1.jpg.";
 
 int target_in(const std::vector<std::string>& classes, const std::string& name, const fs::path& source) {
   const auto known = std::ranges::lower_bound(classes, name);
   if (known == classes.end() || *known != name)
-    reject("{}: has the class '{}', which the training data lacks. Rename or remove it.", source.string(), name);
+    refuse("test-class-unknown", "{}: has the class '{}', which the training data lacks. Rename or remove it.",
+           source.string(), name);
   return static_cast<int>(known - classes.begin());
 }
 
@@ -82,15 +82,18 @@ class ImageLister {
       within.empty() ? add_training(folder, target) : add_divided_class(folder, within[target], target);
     }
     if (within.empty() && are_divided_alike(root, folders)) {
-      listing_.notes.push_back(
-          fmt::format("'{}' and '{}' are taken for classes, although they hold folders of the same names. If they are "
-                      "splits, rename them to 'train' and 'test'.",
-                      folders[0], folders[1]));
+      listing_.notes.push_back(diagnose("taken-for-classes",
+                                        "'{}' and '{}' are taken for classes, although they hold folders of the same "
+                                        "names. If they are splits, rename them to 'train' and 'test'.",
+                                        folders[0], folders[1]));
     }
   }
 
   void take_classes(const fs::path& folder, std::vector<std::string> classes) {
-    if (classes.empty()) reject("{}: has no class folders. {}", folder.string(), kLayout);
+    if (classes.empty())
+      refuse("no-class-folders",
+             "{}: has no class folders. Put each class's images in a folder of its own, as in train/cat/1.jpg.",
+             folder.string());
     listing_.classes = std::move(classes);
     finder_.pass_over(folder, listing_.classes);
   }
@@ -102,7 +105,8 @@ class ImageLister {
   void add_training(const fs::path& folder, int target) {
     add(folder, target, listing_.train);
     if (listing_.train.empty() || listing_.train.back().target != target)
-      reject("{}: has no images. Add some, or remove the folder if it is no class.", folder.string());
+      refuse("class-without-images", "{}: has no images. Add some, or remove the folder if it is no class.",
+             folder.string());
   }
 
   void add_divided_class(const fs::path& folder, const SplitFolders& splits, int target) {

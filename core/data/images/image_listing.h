@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <vector>
+#include "core/base/diagnostic.h"
 
 namespace stagecraft {
 
@@ -17,8 +18,8 @@ struct ImageListing {
   std::vector<std::string> classes;  ///< sorted by name; a target is a position in this list
   std::vector<ImageFile> train;      ///< sorted by class, then path; never empty
   std::vector<ImageFile> test;
-  bool caltech = false;            ///< Caltech-101 as published, with no split; its background folder is left out
-  std::vector<std::string> notes;  ///< on any other images that are
+  bool caltech = false;           ///< Caltech-101 as published, with no split; its background folder is left out
+  std::vector<Diagnostic> notes;  ///< on any other images that are
 };
 
 /// Finds the splits, classes and images of a folder by their names. Throws InputError for any other layout.

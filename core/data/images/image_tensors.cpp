@@ -54,8 +54,8 @@ std::shared_ptr<const Dataset> open_image_tensors(StoredTensors tensors, ImageFa
   DataSpec spec = stored->spec();
   const Shape shape = spec.inputs[0].type.shape;
   if (std::cmp_greater(shape[1] * shape[2], kMaxImagePixels)) {
-    reject("{}: has images of {}x{} pixels, over the limit of {} million. Shrink them.", source, shape[2], shape[1],
-           kMaxImagePixels / 1'000'000);
+    refuse("images-too-large", "{}: has images of {}x{} pixels, over the limit of {} million. Shrink them.", source,
+           shape[2], shape[1], kMaxImagePixels / 1'000'000);
   }
   const ImageSize size{static_cast<int>(shape[0]), static_cast<int>(shape[1]), static_cast<int>(shape[2])};
   spec.classes = std::max(spec.classes, facts.classes);

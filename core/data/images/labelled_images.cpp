@@ -31,7 +31,8 @@ bool is_image_shape(const Shape& shape) {
 ImageSize checked_image_size(const Shape& shape, const std::string& source) {
   constexpr std::int64_t kMaxSide = 8192;
   if (std::ranges::max(shape) > kMaxSide) {
-    reject("{}: cannot be scaled to {}, over the limit of {} a side. Use smaller images for the model.", source,
+    refuse("scale-too-large",
+           "{}: cannot be scaled to {}, over the limit of {} a side. Use smaller images for the model.", source,
            format_shape(shape), kMaxSide);
   }
   return {static_cast<int>(shape[0]), static_cast<int>(shape[1]), static_cast<int>(shape[2])};

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/data/dataset.h"
 #include "core/data/codecs/image.h"
+#include "core/data/dataset.h"
 
 namespace stagecraft {
 

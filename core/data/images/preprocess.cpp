@@ -36,8 +36,9 @@ ImageSize size_for(ImageSize natural, const DataRequest& request, const std::str
 void adopt(const std::vector<double>& given, const char* option, int channels, std::array<float, 3>& values) {
   if (given.empty()) return;
   if (given.size() != 1 && std::ssize(given) != channels) {
-    reject("{} has {} values, but the model takes images of {}. Give one value, or one for each channel.", option,
-           given.size(), channels == 1 ? "one channel" : "three channels");
+    refuse("mean-count",
+           "{} has {} values, but the model takes images of {} channel(s). Give one value, or one for each channel.",
+           mention_of(option), given.size(), channels);
   }
   for (std::size_t c = 0; c < values.size(); ++c) values[c] = static_cast<float>(given[c % given.size()]);
 }
@@ -113,11 +114,11 @@ Preparation::Preparation(ImageSize natural, const DataRequest& request, const st
       flips_(request.flip.value_or(request.images ? request.images->flip : flips)),
       leaves_margin_(request.image_size || (request.images && request.images->margin)) {
   if (request.images && request.images->shape[0] == size_.channels) {
-    adopt(request.images->mean, "--mean", size_.channels, normalisation_.mean);
-    adopt(request.images->deviation, "--std", size_.channels, normalisation_.deviation);
+    adopt(request.images->mean, "mean", size_.channels, normalisation_.mean);
+    adopt(request.images->deviation, "std", size_.channels, normalisation_.deviation);
   }
-  adopt(request.mean, "--mean", size_.channels, normalisation_.mean);
-  adopt(request.deviation, "--std", size_.channels, normalisation_.deviation);
+  adopt(request.mean, "mean", size_.channels, normalisation_.mean);
+  adopt(request.deviation, "std", size_.channels, normalisation_.deviation);
 }
 
 ImageSettings Preparation::settings() const {

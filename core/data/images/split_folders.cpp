@@ -105,7 +105,8 @@ class SplitFinder {
     }
     const SplitName& train = trains[0];
     if (!train.plain && trains.size() > 1) {
-      reject("{}: both '{}' and '{}' seem to hold training data. Rename the one to train on to 'train'.",
+      refuse("two-training-folders",
+             "{}: both '{}' and '{}' seem to hold training data. Rename the one to train on to 'train'.",
              root_.string(), train.name, trains[1].name);
     }
     SplitFolders splits{train.name};
@@ -151,10 +152,10 @@ class SplitFinder {
       for (const std::string& other : folders_) {
         const bool alike_in_name = name.stem.empty() || SplitName(other).stem == name.stem;
         if (other == folder || !alike_in_name || shared_folders(folder, other) < 2) continue;
-        reject(
-            "{}: '{}' and '{}' hold folders of the same names, so they may be splits, not classes. Give the one "
-            "to train on as --data, or call them 'train' and 'test'. If they are classes, move them into a folder "
-            "'train'.",
+        refuse(
+            "splits-or-classes",
+            "{}: '{}' and '{}' hold folders of the same names, so they may be splits, not classes. Give the one to "
+            "train on as @data, or call them 'train' and 'test'. If they are classes, move them into a folder 'train'.",
             root_.string(), other, folder);
       }
     }
@@ -202,13 +203,15 @@ std::vector<SplitFolders> find_splits_within(const fs::path& root, const FolderN
     divided = name;
     const FolderContents train = contents_of(root / name / splits.train);
     if (train.images.empty() && train.folders.size() > 1) {
-      reject("{}: '{}' is a data set of its own, with '{}' and '{}', and no class. Give {} as --data.", root.string(),
+      refuse("nested-data-set",
+             "{}: '{}' is a data set of its own, with '{}' and '{}', and no class. Give {} as @data.", root.string(),
              name, splits.train, splits.tests[0], (root / name).string());
     }
   }
   if (divided.empty()) return {};
   if (!whole.empty()) {
-    reject("{}: the class '{}' is divided into training and test folders, but '{}' is not. Divide all classes or none.",
+    refuse("class-partly-split",
+           "{}: the class '{}' is divided into training and test folders, but '{}' is not. Divide all classes or none.",
            root.string(), divided, whole);
   }
   return all;

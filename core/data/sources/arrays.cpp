@@ -7,8 +7,8 @@
 
 #include "core/base/indices.h"
 #include "core/base/text.h"
-#include "core/data/sources/folder_contents.h"
 #include "core/data/images/labelled_images.h"
+#include "core/data/sources/folder_contents.h"
 #include "core/data/store/unpack.h"
 #include "core/io/safetensors.h"
 #include "core/io/zip_archive.h"

@@ -8,8 +8,8 @@
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/base/run_layout.h"
 #include "core/base/text.h"
-#include "core/run/run_control.h"
 
 namespace stagecraft {
 namespace {

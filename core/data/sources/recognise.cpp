@@ -9,15 +9,15 @@
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/base/text.h"
+#include "core/data/fingerprint.h"
+#include "core/data/images/image_folder.h"
+#include "core/data/images/split_folders.h"
+#include "core/data/respecified.h"
 #include "core/data/sources/arrays.h"
 #include "core/data/sources/cifar.h"
-#include "core/data/fingerprint.h"
 #include "core/data/sources/folder_contents.h"
 #include "core/data/sources/idx_files.h"
-#include "core/data/images/image_folder.h"
-#include "core/data/respecified.h"
 #include "core/data/sources/sequences.h"
-#include "core/data/images/split_folders.h"
 #include "core/data/store/unpack.h"
 
 namespace stagecraft {
@@ -98,16 +98,16 @@ class Opener {
     if (found.size() > 1) {
       std::vector<std::string> paths;
       for (const auto& [name, path] : found) paths.push_back(path.string());
-      reject("{}: holds {} data sets. Give one of: {}.", folder.string(), found.size(), fmt::join(paths, ", "));
+      refuse("several-data-sets", "{}: holds {} data sets. Give one of: {}.", folder.string(), found.size(),
+             fmt::join(paths, ", "));
     }
     const auto is_array = [](const std::string& name) { return name.ends_with(".npy"); };
     if (contents.folders.empty() && std::ranges::any_of(contents.others, is_array)) return open_numpy(folder, request_);
     if (const auto inner = wrapped_folder(folder, contents)) {
       return respecified(open_folder(*inner), [&](DataSpec& spec) {
         if (contents.images.empty()) return;
-        spec.notes.push_back(fmt::format("Left out: {} outside the class folders, such as {}.",
-                                         counted(std::ssize(contents.images), "image"),
-                                         (folder / contents.images[0]).string()));
+        spec.notes.push_back(diagnose("outside-classes", "Left out: {} image(s) outside the class folders, such as {}.",
+                                      contents.images.size(), (folder / contents.images[0]).string()));
       });
     }
     return open_image_folder(folder, request_);
@@ -132,15 +132,16 @@ class Opener {
     const std::string head = ByteSource::of_file(file).head(kSniffedBytes);
     if (is_packed(head)) return open_archive(file);
     if (head.starts_with("\x93NUMPY")) {
-      reject("{}: is one array, but data needs inputs and targets. Give a .npz file, or the folder.", file.string());
+      refuse("one-array", "{}: is one array, but data needs inputs and targets. Give a .npz file, or the folder.",
+             file.string());
     }
     reject_if_utf16(head, file.string());
     if (head.find('\0') == std::string::npos) return open_text_file(file);
     if (head.size() > 8 && head[7] == 0 && head[8] == '{') return open_tensor_file(file, request_);
-    reject(
-        "{}: is no kind of data that Stagecraft reads. Give a folder, an archive, or a .safetensors, .npz or text "
-        "file.",
-        file.string());
+    refuse("unknown-data",
+           "{}: is no kind of data that Stagecraft reads. Give a folder, an archive, or a .safetensors, .npz or text "
+           "file.",
+           file.string());
   }
 
   std::shared_ptr<const Dataset> open_archive(const fs::path& archive) {
@@ -150,7 +151,8 @@ class Opener {
     for (fs::path folder = unpacked(archive);;) {
       const FolderContents contents = contents_of(folder);
       if (contains(contents.others, "data.pkl")) {
-        reject("{}: is from torch.save: a pickle, which Stagecraft never runs. Save the tensors as .safetensors.",
+        refuse("pickled-data",
+               "{}: is from torch.save: a pickle, which Stagecraft never runs. Save the tensors as .safetensors.",
                archive.string());
       }
       if (contents.folders.empty() && contents.others.size() == 1) return open_file(folder / contents.others[0]);

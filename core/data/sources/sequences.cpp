@@ -24,8 +24,8 @@ std::int64_t length_for(const DataRequest& request, std::int64_t usual) {
   const bool model_decides = !request.inputs.empty() && request.inputs[0].type.shape.size() == 1;
   const std::int64_t length = request.sequence_length.value_or(model_decides ? request.inputs[0].type.shape[0] : usual);
   if (length < 1 || length > kMaxLength) {
-    reject("A sequence of {} tokens is outside the limits of 1 to {}. Give another --sequence-length.", length,
-           kMaxLength);
+    refuse("sequence-limit", "A sequence of {} tokens is outside the limits of 1 to {}. Give another @sequence-length.",
+           length, kMaxLength);
   }
   return length;
 }
@@ -121,9 +121,9 @@ std::shared_ptr<const Dataset> open_text(const std::filesystem::path& path, cons
   const std::int64_t length = length_for(request, 128);
   const std::int64_t samples = (text.size() - 1) / length;
   if (samples < 1) {
-    reject(
-        "{}: has {} bytes, too few for one sequence of {} and its target. Give more text, or a lower "
-        "--sequence-length.",
+    refuse(
+        "text-too-short",
+        "{}: has {} bytes, too few for one sequence of {} and its target. Give more text, or a lower @sequence-length.",
         text.name(), text.size(), length);
   }
   const std::int64_t training = samples - held_out(samples, request.test_share.value_or(0.1));

@@ -34,7 +34,7 @@ class TensorFile final : public Dataset {
     std::vector<Field> fields = spec_.inputs;
     if (spec_.targets) fields.push_back(*spec_.targets);
     spec_.train_samples = count_samples(fields, Split::train);
-    if (spec_.train_samples == 0) reject("{}: has no training samples. Save it with one or more.", path_);
+    if (spec_.train_samples == 0) refuse("no-samples", "{}: has no training samples. Save it with one or more.", path_);
     if (spec_.targets) scan_targets("targets", request);
     if (has_test || (spec_.targets && has("test_targets"))) {
       spec_.test_samples = count_samples(fields, Split::test);
@@ -80,7 +80,8 @@ class TensorFile final : public Dataset {
       names.resize(kNamesInMessage + 1);
     }
     if (names.empty()) names.emplace_back("nothing");
-    reject("{}: has no tensor {}; it holds {}. Add or rename one.", path_, wanted, fmt::join(names, ", "));
+    refuse("missing-tensor", "{}: has no tensor {}; it holds {}. Add or rename one.", path_, wanted,
+           fmt::join(names, ", "));
   }
 
   Field field_of(const std::string& name, bool shared) const {
@@ -88,17 +89,20 @@ class TensorFile final : public Dataset {
     Field field{name, tensor_of(name).type, shared};
     if (shared) return within_limit(field);
     Shape& shape = field.type.shape;
-    if (shape.empty()) reject("{}: '{}' is a scalar. Give it a first axis that counts the samples.", path_, name);
+    if (shape.empty())
+      refuse("scalar-tensor", "{}: '{}' is a scalar. Give it a first axis that counts the samples.", path_, name);
     shape.erase(shape.begin());
     if (field.type.elements() == 0) {
-      reject("{}: the samples of '{}' are empty ({}). Check its shape.", path_, name, format_shape(shape));
+      refuse("empty-samples", "{}: the samples of '{}' are empty ({}). Check its shape.", path_, name,
+             format_shape(shape));
     }
     return within_limit(field);
   }
 
   Field within_limit(const Field& field) const {
     if (field.type.bytes() > kMaxSampleBytes) {
-      reject("{}: a sample of '{}' is {}, over the limit of {}. Check that its first axis counts the samples.", path_,
+      refuse("sample-too-large",
+             "{}: a sample of '{}' is {}, over the limit of {}. Check that its first axis counts the samples.", path_,
              field.name, describe(field.type), format_bytes(kMaxSampleBytes));
     }
     return field;
@@ -121,8 +125,8 @@ class TensorFile final : public Dataset {
     for (const Field& field : fields) {
       const std::string name = tensor_name(field, split);
       if (const TensorType type = field_of(name, field.shared).type; type != field.type) {
-        reject("{}: '{}' holds {} where '{}' holds {}. Save both with one type and shape.", path_, name, describe(type),
-               field.name, describe(field.type));
+        refuse("test-type-differs", "{}: '{}' holds {} where '{}' holds {}. Save both with one type and shape.", path_,
+               name, describe(type), field.name, describe(field.type));
       }
       if (field.shared) continue;
       const std::int64_t count = tensor_of(name).type.shape[0];
@@ -130,8 +134,8 @@ class TensorFile final : public Dataset {
         first = name;
         samples = count;
       } else if (count != samples) {
-        reject("{}: '{}' has {} samples but '{}' has {}. Make their first axes equal.", path_, first, samples, name,
-               count);
+        refuse("sample-counts-differ", "{}: '{}' has {} samples but '{}' has {}. Make their first axes equal.", path_,
+               first, samples, name, count);
       }
     }
     return samples;

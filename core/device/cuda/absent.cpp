@@ -19,7 +19,7 @@ std::string why_no_gpu() { return "this build has no CUDA support (./run build c
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is the CUDA build's
 std::shared_ptr<Backend> make_cuda_backend(std::shared_ptr<Cluster>, int) {
-  reject("--backend cuda: {}.", why_no_gpu());
+  refuse("no-cuda", "@backend cuda: {}. Use @backend=cpu.", why_no_gpu());
 }
 
 }  // namespace stagecraft

@@ -49,18 +49,18 @@ class CudaBackend : public Backend {
       ++needed;
     }
     if (needed > gpu_count()) {
-      reject(
-          "--devices is {}, which puts {} on {}, but it has {} GPUs. Give fewer, and let stages share one with "
-          "--stage-streams.",
-          devices, needed, host_name(), gpu_count());
+      refuse("too-few-gpus",
+             "@devices is {}, which puts {} on {}, but it has {} GPUs. Give fewer, and let stages share one with "
+             "@stage-streams.",
+             devices, needed, host_name(), gpu_count());
     }
     for (const auto& [device, gpu] : gpus_) {
       const Gpu& it = visible_[gpu.index()];
       if (it.capability >= kOldestCapability) continue;
-      reject(
-          "The {} has compute capability {:.1f}, and this needs {:.1f}. Hide it with CUDA_VISIBLE_DEVICES, or use "
-          "--backend cpu.",
-          it.name, it.capability / 10.0, kOldestCapability / 10.0);
+      refuse("gpu-too-old",
+             "The {} has compute capability {}, and this needs {}. Hide it with CUDA_VISIBLE_DEVICES, or use "
+             "@backend=cpu.",
+             it.name, it.capability / 10.0, kOldestCapability / 10.0);
     }
     at::globalContext().lazyInitDevice(c10::kCUDA);
     // Some of cuDNN's engines add atomically, and a run that used them would not resume bit for bit.

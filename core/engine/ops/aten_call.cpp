@@ -17,12 +17,14 @@ namespace {
 c10::OperatorHandle find_operator(const Operation& operation) {
   constexpr std::array<std::string_view, 3> kOutsideEffects{"aten::from_file", "aten::save", "aten::_print"};
   if (contains(kOutsideEffects, operation.target)) {
-    reject("{} cannot run: it reads or writes files, which a model may not do. Remove it.", describe(operation));
+    refuse("operator-uses-files", "{} cannot run: it reads or writes files, which a model may not do. Remove it.",
+           describe(operation));
   }
   const bool standard = operation.target.starts_with("aten::") || operation.target.starts_with("prims::");
   const auto handle = c10::Dispatcher::singleton().findSchema({operation.target, operation.overload});
   if (!standard || !handle) {
-    reject("{} cannot run: LibTorch has no such operator. Write that module with PyTorch's own operators.",
+    refuse("unknown-operator",
+           "{} cannot run: LibTorch has no such operator. Write that module with PyTorch's own operators.",
            describe(operation));
   }
   return *handle;
@@ -109,7 +111,8 @@ AtenCall::AtenCall(const Operation& operation, c10::Device device)
       results_(operation.results) {
   for (const NamedArgument& given : operation.arguments) {
     if (position_of(given.name) < 0) {
-      reject("{} cannot run: LibTorch's version of it has no argument '{}'. Export with PyTorch 2.10.",
+      refuse("unknown-argument",
+             "{} cannot run: LibTorch's version of it has no argument '{}'. Export with PyTorch 2.10.",
              describe(operation), given.name);
     }
   }

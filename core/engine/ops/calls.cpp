@@ -11,10 +11,10 @@
 #include "core/base/error.h"
 #include "core/engine/ops/aten_call.h"
 #include "core/engine/ops/layer_call.h"
-#include "core/engine/runtime/layer_streams.h"
 #include "core/engine/ops/scalar_call.h"
-#include "core/engine/state/stage_state.h"
 #include "core/engine/ops/tensors.h"
+#include "core/engine/runtime/layer_streams.h"
+#include "core/engine/state/stage_state.h"
 
 namespace stagecraft {
 namespace {
@@ -224,8 +224,8 @@ Call make_call(const Operation& operation, StageState& state) {
     try {
       call(frame, pass);
     } catch (const c10::IndexError& error) {
-      reject("The data does not fit {}: {}. Check that its indices are within the model's range.", describe(operation),
-             message_of(error));
+      refuse("index-out-of-range", "The data does not fit {}: {}. Check that its indices are within the model's range.",
+             describe(operation), message_of(error));
     } catch (const c10::Error& error) {
       throw std::runtime_error(fmt::format("{} failed: {}", describe(operation), message_of(error)));
     }

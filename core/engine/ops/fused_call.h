@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/fusion.h"
 #include "core/engine/ops/call.h"
+#include "core/model/fusion.h"
 
 namespace stagecraft {
 

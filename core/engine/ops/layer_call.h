@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/operators.h"
 #include "core/engine/ops/call.h"
+#include "core/model/operators.h"
 
 namespace stagecraft {
 

@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <memory>
 #include "core/engine/loss_spec.h"
 
 namespace stagecraft {
@@ -14,15 +15,25 @@ struct LossTerms {
   double score_weight = 1;  ///< below 1 if the samples were repeated to fill the micro-batch
 };
 
-/// A batch's targets, on the host, in the form that the functions below take.
-at::Tensor prepare_targets(at::Tensor targets, const LossSpec& spec);
-/// What the sum of the loss over those is divided by.
-double count_targets(const at::Tensor& targets, const Criterion& criterion);
+/// The arithmetic of one kind of loss. It is kept as a sum and a count until the whole batch has been counted.
+class LossFunction {
+ public:
+  virtual ~LossFunction() = default;
 
-/// Over the first `samples` of the output. `targets` must be on its device.
-at::Tensor summed_loss(const Criterion& criterion, const at::Tensor& output, const at::Tensor& targets, int samples,
-                       double label_smoothing);
-/// See LossTerms. Undefined for a loss that does not classify.
-at::Tensor score_of(const Criterion& criterion, const at::Tensor& predictions, const at::Tensor& targets);
+  /// A batch's targets, on the host, in the type that the others take.
+  virtual at::Tensor converted(const at::Tensor& targets) const { return targets; }
+  /// What the sum over those is divided by.
+  virtual double count(const at::Tensor& targets) const { return static_cast<double>(targets.numel()); }
+  /// Over the first `samples` of the output. `targets` must be on its device.
+  virtual at::Tensor sum(const at::Tensor& output, const at::Tensor& targets, int samples,
+                         double label_smoothing) const = 0;
+  /// See LossTerms. Undefined for a loss that does not classify.
+  virtual at::Tensor score(const at::Tensor& /*predictions*/, const at::Tensor& /*targets*/) const { return {}; }
+};
+
+std::unique_ptr<LossFunction> make_loss(const Criterion& criterion);
+
+/// A batch's targets, on the host, as the loss takes them.
+at::Tensor prepare_targets(at::Tensor targets, const LossSpec& spec);
 
 }  // namespace stagecraft

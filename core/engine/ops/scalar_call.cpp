@@ -67,7 +67,8 @@ Call make_scalar_call(const Operation& operation) {
   const auto found = functions().find(short_name(operation));
   if (found == functions().end() || found->second.arity != operation.arguments.size() ||
       operation.results.size() != 1) {
-    reject("{} cannot run: Stagecraft lacks this function on sizes. Compute the size another way.",
+    refuse("unknown-size-function",
+           "{} cannot run: Stagecraft lacks this function on sizes. Compute the size another way.",
            describe(operation));
   }
   return [function = found->second, &operation](Frame& frame, const PassContext&) {

@@ -6,11 +6,11 @@
 #include <map>
 
 #include "core/base/indices.h"
-#include "core/model/branches.h"
-#include "core/engine/runtime/layer_streams.h"
 #include "core/engine/ops/routine.h"
-#include "core/engine/state/stage_state.h"
+#include "core/engine/runtime/layer_streams.h"
 #include "core/engine/runtime/tape.h"
+#include "core/engine/state/stage_state.h"
+#include "core/model/branches.h"
 
 namespace stagecraft {
 namespace {

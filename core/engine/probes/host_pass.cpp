@@ -120,7 +120,8 @@ std::vector<Frame> HostPass::run(const std::vector<std::vector<at::Tensor>>& inp
       try {
         call(frame, {.mode = Mode::evaluate});
       } catch (const c10::Error& error) {
-        reject("The data does not fit {}: {}. Check its sizes, and that its indices are within the model's range.",
+        refuse("data-misfits-operator",
+               "The data does not fit {}: {}. Check its sizes, and that its indices are within the model's range.",
                describe(*operation), message_of(error));
       }
       for (const ValueId id : reads) {

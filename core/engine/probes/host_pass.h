@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "core/engine/ops/call.h"
 #include "core/engine/model.h"
+#include "core/engine/ops/call.h"
 #include "core/engine/state/weight_source.h"
 
 namespace stagecraft {

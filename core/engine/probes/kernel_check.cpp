@@ -5,9 +5,9 @@
 
 #include <stdexcept>
 
+#include "core/engine/ops/tensors.h"
 #include "core/engine/runtime/lane_threads.h"
 #include "core/engine/runtime/layer_streams.h"
-#include "core/engine/ops/tensors.h"
 
 namespace stagecraft {
 namespace {

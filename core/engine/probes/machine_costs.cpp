@@ -5,10 +5,10 @@
 #include <limits>
 
 #include "core/base/clock.h"
-#include "core/engine/runtime/lane_threads.h"
-#include "core/engine/runtime/layer_streams.h"
 #include "core/engine/probes/links.h"
 #include "core/engine/probes/profiler.h"
+#include "core/engine/runtime/lane_threads.h"
+#include "core/engine/runtime/layer_streams.h"
 
 namespace stagecraft {
 namespace {
@@ -30,7 +30,11 @@ void measure_device(const Backend& backend, double bytes, Machine& machine) {
   const auto zeros = [&] { return at::zeros({floats}, at::TensorOptions(own)); };
   const at::Tensor a = zeros(), b = zeros(), c = zeros();
   machine.copy_rate = bytes / seconds_for([&] { a.copy_(b); });
-  const kernels::Update update{a.data_ptr<float>(), b.data_ptr<float>(), c.data_ptr<float>(), nullptr, floats};
+  const kernels::Update update{.weights = a.data_ptr<float>(),
+                               .gradients = b.data_ptr<float>(),
+                               .first = c.data_ptr<float>(),
+                               .count = floats,
+                               .rule = kernels::Rule::sgd_with_momentum};
   machine.update_rate = bytes / seconds_for([&] { this_stream().run(update); });
   LayerStreams streams(backend, devices.front(), {}, 2);
   machine.fork_seconds = seconds_for([&] { streams.run({[] {}, [] {}}); }) / 2;

@@ -171,7 +171,7 @@ Frame NodeTimer::run(const Frame& values, bool weigh, Costs& costs) const {
           static_cast<double>(std::max<std::int64_t>(0, bytes - scratch->freed_early[node]));
     for (const auto& [weight, node] : nodes_by_weight_) {
       if (state_.is_stable_float32(weight))
-        state_.tuned(weight).report(node, state_.kept(weight, Slot::value), state_.gradient(weight), costs);
+        state_.tuned(weight).report(node, state_.kept(weight, kValueSlot), state_.gradient(weight), costs);
     }
     return outputs;
   }

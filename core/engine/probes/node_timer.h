@@ -3,9 +3,9 @@
 #include <map>
 #include <vector>
 
-#include "core/plan/profile.h"
 #include "core/engine/ops/routine.h"
 #include "core/engine/state/stage_state.h"
+#include "core/plan/profile.h"
 
 namespace stagecraft {
 

@@ -10,11 +10,11 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
-#include "core/schedule/buckets.h"
+#include "core/engine/ops/tensors.h"
+#include "core/engine/probes/node_timer.h"
 #include "core/engine/runtime/lane_threads.h"
 #include "core/engine/runtime/layer_streams.h"
-#include "core/engine/probes/node_timer.h"
-#include "core/engine/ops/tensors.h"
+#include "core/schedule/buckets.h"
 
 namespace stagecraft {
 namespace {
@@ -250,8 +250,10 @@ MeasuredCosts measure_model(const Model& model, const Backend& backend, const Pr
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
-    reject("{}: cannot run on micro-batches of {} samples: {}{}", model.source, fmt::join(request.samples, " or "),
-           message_of(error), is_out_of_memory(error) ? " Give more --micro-batches or a smaller --batch." : "");
+    refuse("cannot-run-size", "{}: cannot run on micro-batches of {} samples: {} {}", model.source,
+           fmt::join(request.samples, " or "), message_of(error),
+           is_out_of_memory(error) ? diagnose("smaller-micro-batches", "Give more @micro-batches or a smaller @batch.")
+                                   : Diagnostic());
   }
 }
 

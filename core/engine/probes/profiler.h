@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "core/device/backend.h"
-#include "core/plan/plan.h"
 #include "core/engine/model.h"
+#include "core/plan/plan.h"
 
 namespace stagecraft {
 

@@ -1,7 +1,7 @@
 #include "core/engine/probes/token_probe.h"
 
-#include "core/engine/probes/host_pass.h"
 #include "core/engine/ops/tensors.h"
+#include "core/engine/probes/host_pass.h"
 
 namespace stagecraft {
 namespace {

@@ -6,8 +6,8 @@
 #include "core/base/error.h"
 #include "core/engine/ops/aten_call.h"
 #include "core/engine/ops/calls.h"
-#include "core/engine/runtime/layer_streams.h"
 #include "core/engine/ops/tensors.h"
+#include "core/engine/runtime/layer_streams.h"
 
 namespace stagecraft {
 namespace {
@@ -78,7 +78,8 @@ Parcels CapturedPass::replay(const Parcels& inputs) const {
 void check_capturable(const Graph& graph) {
   for_each_operation(graph.operations, [&](const Operation& operation) {
     if (const char* reason = why_not_capturable(graph, operation))
-      reject("--cuda-graphs: {} {}, which a graph cannot repeat. Leave the option out.", describe(operation), reason);
+      refuse("not-capturable", "@cuda-graphs: {} {}, which a graph cannot repeat. Give @cuda-graphs=off.",
+             describe(operation), reason);
   });
 }
 

@@ -61,7 +61,7 @@ void Executor::restore(int lane, const std::function<std::optional<HostTensor>(i
   const c10::NoGradGuard no_grad;
   for (const Worker& worker : program_.workers) {
     for (int index = 0; index < count_of(model_->graph.state) && worker.lane == local_.lanes[lane].lane; ++index) {
-      for (const Slot slot : {Slot::value, Slot::first_moment, Slot::second_moment}) {
+      for (Slot slot = kValueSlot; slot < count_of(optimizer_slots(recipe_)); ++slot) {
         const at::Tensor kept =
             workers_[worker.stage][worker.replica]->state().kept(model_->graph.state[index].value, slot);
         if (auto tensor = kept.defined() ? saved(index, slot) : std::nullopt) kept.copy_(to_tensor(std::move(*tensor)));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/simulate/trace.h"
 #include "core/engine/runtime/stage_worker.h"
+#include "core/simulate/trace.h"
 
 namespace stagecraft {
 

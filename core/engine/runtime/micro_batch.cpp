@@ -30,7 +30,8 @@ at::Tensor part_of(const BatchSum& sum, const Frame& frame, const MicroBatch& pa
   if (sum.kind == BatchSum::Kind::targets && sum.weight != kNoValue) {
     const at::Tensor &weights = frame[sum.weight].toTensor(), classes = value.masked_select(value.ne(sum.ignored));
     if (classes.lt(0).logical_or(classes.ge(weights.numel())).any().item<bool>())
-      reject("--data: has a label outside the model's {} classes. Check that they count from 0.", weights.numel());
+      refuse("label-out-of-range", "@data: has a label outside the model's {} classes. Check that they count from 0.",
+             weights.numel());
     value = weights.index_select(0, classes.to(at::kLong));
   } else if (sum.kind == BatchSum::Kind::targets) {
     value = value.ne(sum.ignored);
@@ -92,7 +93,7 @@ SplitBatch BatchSplitter::cut(Batch batch, Mode mode) const {
   at::Tensor targets;
   if (spec.criterion.loss != Loss::model) {
     targets = prepare_targets(to_tensor(std::move(*batch.targets)), spec);
-    result.count = count_targets(targets, spec.criterion);
+    result.count = make_loss(spec.criterion)->count(targets);
   } else if (spec.next_token_input >= 0) {
     inputs[spec.next_token_input] = to_tensor(std::move(*batch.targets));
   }

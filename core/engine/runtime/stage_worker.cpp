@@ -135,8 +135,8 @@ Parcels StageWorker::run(const StepInput& step, int micro_batch, Mode mode, Fram
   if (const auto& classifier = model_.loss.classifier; classifier && scores) {
     pass.watched = classifier->operation;
     pass.watch = [&](const Frame& it) {
-      score =
-          score_of(classifier->criterion, it[classifier->predictions].toTensor(), it[classifier->targets].toTensor());
+      score = make_loss(classifier->criterion)
+                  ->score(it[classifier->predictions].toTensor(), it[classifier->targets].toTensor());
     };
   }
   forward_(frame, pass);
@@ -148,10 +148,10 @@ Parcels StageWorker::run(const StepInput& step, int micro_batch, Mode mode, Fram
   if (has_loss_) {
     const at::Tensor targets = received.contains(kTargets) ? received.at(kTargets)[0].toTensor() : at::Tensor();
     const at::Tensor& output = frame[model_.nodes.output].toTensor();
-    const Criterion& criterion = model_.loss.criterion;
+    const auto function = make_loss(model_.loss.criterion);
     const int samples = step.batch.parts[micro_batch].samples;
-    loss = summed_loss(criterion, output, targets, samples, scores ? 0 : label_smoothing_);
-    if (scores && targets.defined()) score = score_of(criterion, output.narrow(0, 0, samples), targets);
+    loss = function->sum(output, targets, samples, scores ? 0 : label_smoothing_);
+    if (scores && targets.defined()) score = function->score(output.narrow(0, 0, samples), targets);
     if (!scores) flight.loss_gradient = received.at(kLossGradient)[0].toTensor().to(loss.scalar_type());
   }
   if (loss.defined() || score.defined())

@@ -2,12 +2,12 @@
 
 #include <map>
 
+#include "core/engine/ops/loss.h"
 #include "core/engine/runtime/captured_pass.h"
 #include "core/engine/runtime/layer_streams.h"
-#include "core/engine/ops/loss.h"
 #include "core/engine/runtime/micro_batch.h"
-#include "core/engine/state/stage_state.h"
 #include "core/engine/runtime/tape.h"
+#include "core/engine/state/stage_state.h"
 
 namespace stagecraft {
 

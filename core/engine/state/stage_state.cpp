@@ -5,10 +5,10 @@
 #include <torch/csrc/autograd/function.h>
 
 #include "core/base/indices.h"
-#include "core/schedule/buckets.h"
-#include "core/engine/runtime/layer_streams.h"
 #include "core/engine/ops/tensors.h"
+#include "core/engine/runtime/layer_streams.h"
 #include "core/engine/state/weight_source.h"
+#include "core/schedule/buckets.h"
 
 namespace stagecraft {
 namespace {
@@ -67,8 +67,7 @@ void StageState::add_bucket(int index, const Bucket& bucket, const Recipe& recip
   if (!statistics.empty()) flat.statistics.emplace(model_, statistics, micro_batches_, device_);
   flat.weights = zeros(size);
   flat.sums = zeros(size + (flat.statistics ? flat.statistics->log_size() : 0));
-  if (recipe.optimizer == Optimizer::adamw || recipe.momentum > 0) flat.first = zeros(size);
-  if (recipe.optimizer == Optimizer::adamw) flat.second = zeros(size);
+  for (std::size_t slot = 0; slot < optimizer_slots(recipe).size(); ++slot) flat.slots.push_back(zeros(size));
   if (flat.statistics) flat.statistics->use_log(flat.sums.slice(0, size));
   for (const int state : statistics) {
     const ValueId id = model_.graph.state[state].value;
@@ -87,8 +86,7 @@ void StageState::add_bucket(int index, const Bucket& bucket, const Recipe& recip
     };
     held_[id] = {slice(flat.weights).requires_grad_(), index};
     held_[id].tensor.mutable_grad() = slice(flat.sums);
-    if (flat.first.defined()) held_[id].first = slice(flat.first);
-    if (flat.second.defined()) held_[id].second = slice(flat.second);
+    for (const at::Tensor& slot : flat.slots) held_[id].slots.push_back(slice(slot));
     offset += padded(type.elements());
   }
 }
@@ -117,7 +115,7 @@ at::Tensor StageState::value(ValueId id) const {
 
 at::Tensor StageState::kept(ValueId id, Slot slot) const {
   const Held& held = held_[id];
-  return slot == Slot::value ? held.tensor : slot == Slot::first_moment ? held.first : held.second;
+  return slot == kValueSlot ? held.tensor : slot < count_of(held.slots) ? held.slots[slot] : at::Tensor();
 }
 
 void StageState::store(ValueId id, const at::Tensor& value) { held_[id].tensor = value.detach(); }
@@ -173,8 +171,8 @@ void StageState::update(int bucket, kernels::Update update) {
   Flat& flat = buckets_.at(bucket);
   update.weights = floats_of(flat.weights);
   update.gradients = floats_of(sums(bucket));
-  update.first = floats_of(flat.first);
-  update.second = floats_of(flat.second);
+  const std::array places{&update.first, &update.second};
+  for (std::size_t slot = 0; slot < flat.slots.size(); ++slot) *places.at(slot) = floats_of(flat.slots[slot]);
   update.count = flat.weights.numel();
   this_stream().run(update);
   if (flat.statistics) flat.statistics->apply();

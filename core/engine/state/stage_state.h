@@ -3,11 +3,11 @@
 #include <map>
 
 #include "core/device/stream.h"
-#include "core/plan/plan.h"
-#include "core/schedule/program.h"
 #include "core/engine/ops/call.h"
 #include "core/engine/state/statistics.h"
 #include "core/engine/state/tuned_weight.h"
+#include "core/plan/plan.h"
+#include "core/schedule/program.h"
 
 namespace stagecraft {
 
@@ -55,7 +55,8 @@ class StageState {
 
  private:
   struct Flat {
-    at::Tensor weights, sums, first, second;
+    at::Tensor weights, sums;
+    std::vector<at::Tensor> slots;  ///< the optimizer's state
     std::optional<Statistics> statistics;
   };
   struct Held {
@@ -63,7 +64,7 @@ class StageState {
     int bucket = -1;
     bool stable = true;
     at::Tensor cast;
-    at::Tensor first, second;  ///< its slices of the bucket's
+    std::vector<at::Tensor> slots;  ///< its slices of the bucket's
     std::optional<TunedWeight> tuned;
   };
 

@@ -5,8 +5,8 @@
 #include <c10/core/GradMode.h>
 #include <c10/util/ThreadLocalDebugInfo.h>
 
-#include "core/engine/state/kernel_choices.h"
 #include "core/engine/runtime/layer_streams.h"
+#include "core/engine/state/kernel_choices.h"
 
 namespace stagecraft {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "core/plan/profile.h"
 #include "core/engine/ops/layer_kernel.h"
+#include "core/plan/profile.h"
 #include "kernels/tuner.h"
 
 namespace stagecraft {

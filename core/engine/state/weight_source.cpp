@@ -4,8 +4,8 @@
 #include <ATen/ops/empty.h>
 
 #include "core/base/hash.h"
-#include "core/run/state_dict.h"
 #include "core/engine/ops/tensors.h"
+#include "core/run/state_dict.h"
 
 namespace stagecraft {
 

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "core/io/zip_archive.h"
 #include "core/engine/model.h"
+#include "core/io/zip_archive.h"
 
 namespace stagecraft {
 

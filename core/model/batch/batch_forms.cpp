@@ -5,8 +5,8 @@
 
 #include "core/base/indices.h"
 #include "core/model/batch/axes.h"
-#include "core/model/operators.h"
 #include "core/model/batch/sample_axis.h"
+#include "core/model/operators.h"
 
 namespace stagecraft {
 namespace {

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "core/base/indices.h"
+#include "core/io/zip_archive.h"
 #include "core/model/pt2/pt2_operations.h"
 #include "core/model/pt2/pt2_types.h"
-#include "core/io/zip_archive.h"
-#include "core/plan/plan.h"
+#include "core/settings/recipe.h"
 
 namespace stagecraft {
 namespace {

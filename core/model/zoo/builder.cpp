@@ -23,7 +23,8 @@ Shape windowed(Shape shape, const PoolShape& window, const std::string& module) 
   for (const int axis : {2, 3}) {
     const std::int64_t room = shape[axis] + 2 * padding - kernel + (ceil ? stride - 1 : 0);
     if (room < 0) {
-      reject("The images are too small for this model: nothing is left of them at '{}'. Use larger images or a ResNet.",
+      refuse("images-too-small",
+             "The images are too small for this model: nothing is left of them at '{}'. Use larger images or a ResNet.",
              module);
     }
     shape[axis] = room / stride + 1;

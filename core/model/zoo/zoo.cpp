@@ -34,7 +34,8 @@ constexpr std::array<Entry, 12> kZoo{{
 
 const Entry& entry_of(std::string_view name) {
   const auto* entry = std::ranges::find(kZoo, name, &Entry::name);
-  if (entry == kZoo.end()) reject("The zoo has no model '{}'. It has: {}.", name, fmt::join(zoo_names(), ", "));
+  if (entry == kZoo.end())
+    refuse("unknown-zoo-model", "The zoo has no model '{}'. It has: {}.", name, fmt::join(zoo_names(), ", "));
   return *entry;
 }
 
@@ -51,13 +52,15 @@ bool is_zoo_name(std::string_view name) { return contains(zoo_names(), name); }
 bool takes_tokens(std::string_view name) { return is_zoo_name(name) && entry_of(name).for_tokens != nullptr; }
 
 Graph build_zoo_model(std::string_view name, const ImageTask& task) {
-  if (takes_tokens(name)) reject("{} takes tokens, not images. Give --data tokens, or a text file.", name);
+  if (takes_tokens(name))
+    refuse("takes-tokens", "{} takes tokens, not images. Give @data=tokens, or a text file.", name);
   return entry_of(name).for_images(task);
 }
 
 Graph build_zoo_model(std::string_view name, const TokenTask& task) {
   const Entry& entry = entry_of(name);
-  if (entry.for_tokens == nullptr) reject("{} takes images, not tokens. Give other data, or use gpt or lstm.", name);
+  if (entry.for_tokens == nullptr)
+    refuse("takes-images", "{} takes images, not tokens. Give other data, or use gpt or lstm.", name);
   return entry.for_tokens(task);
 }
 

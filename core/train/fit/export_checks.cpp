@@ -80,23 +80,23 @@ void check_gradients_survive(const Model& model) {
     if (doubted == nullptr || !any_marked(reads_of(operation), trains) || !any_marked(operation.results, used))
       continue;
     if (doubted->doubt == Doubt::custom_backward) {
-      reject(
-          "{}: {} is part of a custom autograd.Function, whose backward pass an export does not hold. Write it with "
-          "plain operators: `x.detach() * 2 - x` reverses a gradient, and `x + (x.round() - x).detach()` passes one "
-          "through. If it is only the derivative of the forward pass, give --as-exported.",
-          model.source, with_code(*doubted));
+      refuse("custom-backward",
+             "{}: {} is part of a custom autograd.Function, whose backward pass an export does not hold. Write it with "
+             "plain operators: `x.detach() * 2 - x` reverses a gradient, and `x + (x.round() - x).detach()` passes one "
+             "through. If it is only the derivative of the forward pass, give @as-exported=on.",
+             model.source, with_code(*doubted));
     }
     if (doubted->doubt == Doubt::reentrant_checkpoint) {
-      reject(
-          "{}: {} is under a reentrant torch.utils.checkpoint, from which on an export passes no gradients. Export it "
-          "with use_reentrant=False or without checkpointing, for which Stagecraft has --recompute.",
-          model.source, with_code(*doubted));
+      refuse("reentrant-checkpoint",
+             "{}: {} is under a reentrant torch.utils.checkpoint, from which on an export passes no gradients. Export "
+             "it with use_reentrant=False or without checkpointing, for which Stagecraft has @recompute.",
+             model.source, with_code(*doubted));
     }
-    reject(
-        "{}: {} was under no_grad or enable_grad, but the file was decomposed and no longer says which. Export it "
-        "without run_decompositions(), or --freeze what is not to be trained. To pass gradients through it, give "
-        "--as-exported.",
-        model.source, describe(*doubted));
+    refuse("decomposed-no-grad",
+           "{}: {} was under no_grad or enable_grad, but the file was decomposed and no longer says which. Export it "
+           "without run_decompositions(), or @freeze what is not to be trained. To pass gradients through it, give "
+           "@as-exported=on.",
+           model.source, describe(*doubted));
   }
 }
 
@@ -104,13 +104,14 @@ void check_evaluation_mode(const Model& model, bool in_training) {
   if (is_in_eval_mode(model.graph)) return;
   const Operation *random = random_in_evaluation(model), *found = random != nullptr ? random : training_branch(model);
   if (found == nullptr) return;
-  reject(
-      "{}: cannot be evaluated: {} {}, and an export does not say what model.eval() would do there. If it does the "
-      "same, "
-      "or the file was exported in eval mode, give --as-exported. Otherwise {}evaluate an export in eval mode with "
-      "--weights.",
-      model.source, with_code(*found), random != nullptr ? "draws random numbers" : "depends on self.training",
-      in_training ? "train with --no-eval, and then " : "");
+  refuse("training-code",
+         "{}: cannot be evaluated: {} {}, and an export does not say what model.eval() would do there. If it does the "
+         "same, or the file was exported in eval mode, give @as-exported=on. Otherwise {}evaluate an export in eval "
+         "mode with @weights.",
+         model.source, with_code(*found),
+         random != nullptr ? diagnose("draws-random", "draws random numbers")
+                           : diagnose("tests-training", "depends on self.training"),
+         in_training ? diagnose("train-first", "train with @eval=off, and then ") : Diagnostic());
 }
 
 std::vector<int> unread_inputs(const Graph& graph) {

@@ -46,7 +46,7 @@ class LossChooser {
     const bool has_targets = data_.spec != nullptr && data_.spec->targets;
     if (recipe_.loss == Loss::model || (recipe_.loss == Loss::automatic && prefers_own_loss())) return own();
     if (data_.spec != nullptr && !has_targets)
-      reject("--data {}: has no targets. Add a tensor 'targets', or use --loss model.", data_.name);
+      refuse("no-targets", "@data {}: has no targets. Add a tensor 'targets', or use @loss=model.", data_.name);
     const Ports outputs = candidates({"logits", "out"}, /*losses=*/false);
     if (!has_targets) {
       const Port& output = last_of(outputs) != nullptr ? *last_of(outputs) : outputs.front();
@@ -60,7 +60,8 @@ class LossChooser {
     }
     const Port output = fitting.empty() ? outputs.front() : logits_among(fitting, same_classes);
     TargetFit chosen = fit(output, data_.as_version_2);
-    if (!chosen.misfit.empty()) reject("--data {}: does not fit the model: {}", data_.name, chosen.misfit);
+    if (!chosen.misfit.empty())
+      refuse("targets-misfit", "@data {}: does not fit the model: {}", data_.name, chosen.misfit);
     return {output, std::move(chosen.spec)};
   }
 
@@ -70,7 +71,8 @@ class LossChooser {
       return it.name == recipe_.output || std::to_string(it.position) == recipe_.output;
     });
     if (found == graph_.outputs.end())
-      reject("--output is '{}', but the model's outputs are {}.", recipe_.output, listed(graph_, graph_.outputs));
+      refuse("unknown-output", "@output is '{}', but the model's outputs are {}.", recipe_.output,
+             listed(graph_, graph_.outputs));
     return *found;
   }
 
@@ -145,10 +147,10 @@ class LossChooser {
   LossChoice own() const {
     const Ports losses = candidates({"loss"}, /*losses=*/true);
     if (!may_be_loss(graph_, losses.front()) && recipe_.output.empty()) {
-      reject(
-          "--loss model: no output of the model is named 'loss' or is one number: they are {}. Export it with its "
-          "labels.",
-          listed(graph_, graph_.outputs));
+      refuse("no-own-loss",
+             "@loss model: no output of the model is named 'loss' or is one number: they are {}. Export it with its "
+             "labels.",
+             listed(graph_, graph_.outputs));
     }
     const Port* total = last_of(losses);
     if (total == nullptr && data_.spec != nullptr) reject_choice(losses);
@@ -172,7 +174,7 @@ class LossChooser {
   }
 
   [[noreturn]] void reject_choice(const Ports& outputs) const {
-    reject("The loss could read any of these outputs of the model: {}. Choose one with --output.",
+    refuse("several-outputs", "The loss could read any of these outputs of the model: {}. Choose one with @output.",
            listed(graph_, outputs));
   }
 
@@ -186,15 +188,15 @@ class LossChooser {
 void check_loss_options(const Recipe& recipe, const Criterion& criterion) {
   const auto check = [&](const char* option, bool given, bool applies) {
     if (given && !applies)
-      reject("{} cannot take effect under --loss {}. Leave it out.", option, word_of(criterion.loss));
+      refuse("idle-under-loss", "{} cannot take effect under @loss {}. Leave it out.", mention_of(option),
+             word_of(criterion.loss));
   };
-  const bool has_classes = criterion.loss == Loss::cross_entropy;
-  check("--label-smoothing", recipe.label_smoothing > 0, has_classes);
-  check("--class-axis", recipe.class_axis.has_value(), has_classes);
-  check("--ignore-index", recipe.ignore_index != kIgnoredTarget,
-        has_classes || criterion.loss == Loss::binary_cross_entropy);
+  const auto& [name, has_classes, skips_targets] = kind_of(criterion.loss);
+  check("label-smoothing", recipe.label_smoothing > 0, has_classes);
+  check("class-axis", recipe.class_axis.has_value(), has_classes);
+  check("ignore-index", recipe.ignore_index != kIgnoredTarget, skips_targets);
   if (recipe.ignore_index != kIgnoredTarget && criterion.probabilities)
-    reject("--ignore-index cannot take effect on targets that are probabilities. Leave it out.");
+    refuse("idle-ignore-index", "@ignore-index cannot take effect on targets that are probabilities. Leave it out.");
 }
 
 }  // namespace

@@ -59,17 +59,19 @@ void check_runnable(const Model& model) {
     if (!std::holds_alternative<std::monostate>(state.source)) continue;
     const std::string& name = state.names.front();
     if (contains(model.left_out, name)) {
-      reject("{}: has no data for '{}', and --weights lacks it or has it in another size. Export the head on the CPU.",
+      refuse("meta-head",
+             "{}: has no data for '{}', and @weights lacks it or has it in another size. Export the head on the CPU.",
              model.source, name);
     }
     if (model.weights && model.weights->find(state.names) != nullptr) continue;
     if (!state.persistent) {
-      reject(
-          "{}: has no data for '{}', which no state_dict holds. Create it on the CPU before exporting, or add it to "
-          "the --weights file.",
-          model.source, name);
+      refuse("meta-buffer",
+             "{}: has no data for '{}', which no state_dict holds. Create it on the CPU before exporting, or add it to "
+             "the @weights file.",
+             model.source, name);
     }
-    reject("{}: has no data for '{}': it was exported on the meta device. Give --weights FILE.", model.source, name);
+    refuse("meta-weights", "{}: has no data for '{}': it was exported on the meta device. Give @weights FILE.",
+           model.source, name);
   }
 }
 

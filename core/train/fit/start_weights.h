@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/io/safetensors.h"
 #include "core/engine/model.h"
+#include "core/io/safetensors.h"
 
 namespace stagecraft {
 

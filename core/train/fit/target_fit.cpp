@@ -34,7 +34,8 @@ std::optional<int> given_class_axis(const Recipe& recipe, int rank) {
   if (!recipe.class_axis) return std::nullopt;
   const int axis = *recipe.class_axis + (*recipe.class_axis < 0 ? rank : 0);
   if (axis < 1 || axis >= rank) {
-    reject("--class-axis is {}, but the model's output has {} axes, of which axis 0 is the batch. Give another.",
+    refuse("bad-class-axis",
+           "@class-axis is {}, but the model's output has {} axes, of which axis 0 is the batch. Give another.",
            *recipe.class_axis, rank);
   }
   return axis;
@@ -58,34 +59,38 @@ class TargetFitter {
 
   TargetFit run() {
     if (graph_.values[output_].type.shape.empty())
-      return misfit("The model returns one number: if that is its loss, use --loss model.");
+      return misfit(
+          diagnose("output-is-a-loss", "The model returns one number: if that is its loss, use @loss=model."));
     const bool by_element = fits_by_element();
-    if (recipe_.loss == Loss::mse) return by_element ? with(Loss::mse) : misfit("For --loss mse they must agree.");
+    if (recipe_.loss == Loss::mse)
+      return by_element ? with(Loss::mse) : misfit(diagnose("mse-shapes", "For @loss=mse they must agree."));
     const bool is_share = values_.from_zero_to_one() && (!values_.whole || data_.classes <= 2);
     if (recipe_.loss == Loss::binary_cross_entropy) {
-      if (!by_element) return misfit("For --loss bce they must agree.");
-      return is_share ? binary() : misfit("For --loss bce the targets must be from 0 to 1." + skip_hint());
+      if (!by_element) return misfit(diagnose("bce-shapes", "For @loss bce they must agree."));
+      return is_share ? binary()
+                      : misfit(diagnose("bce-range", "For @loss bce the targets must be from 0 to 1.{}", skip_hint()));
     }
     if (by_element && is_share) return of_shares();
     if (by_element && !contains(sample_, kAnySize)) {
-      return misfit("These targets are neither class indices nor probabilities: to predict them, use --loss mse." +
-                    skip_hint());
+      return misfit(diagnose(
+          "real-targets",
+          "These targets are neither class indices nor probabilities: to predict them, use @loss=mse.{}", skip_hint()));
     }
     return of_indices();
   }
 
  private:
-  TargetFit misfit(const std::string& remedy) const {
+  TargetFit misfit(const Diagnostic& remedy) const {
     TensorType output = graph_.values[output_].type;
     if (!output.shape.empty()) output.shape.erase(output.shape.begin());
-    return {.misfit = fmt::format("a target is {} {}, but the output for a sample is {} {}. {}",
-                                  name_of(data_.targets->type.dtype), format_shape(targets_), name_of(output.dtype),
-                                  format_shape(output.shape), remedy)};
+    return {.misfit = diagnose("target-and-output", "a target is {} {}, but the output for a sample is {} {}. {}",
+                               name_of(data_.targets->type.dtype), format_shape(targets_), name_of(output.dtype),
+                               format_shape(output.shape), remedy)};
   }
 
-  std::string skip_hint() const {
-    if (!values_.whole || values_.highest <= 1) return "";
-    return fmt::format(" If {0} marks what has no label, give --ignore-index {0}.", data_.classes - 1);
+  Diagnostic skip_hint() const {
+    if (!values_.whole || values_.highest <= 1) return {};
+    return diagnose("skip-hint", " If {0} marks what has no label, give @ignore-index={0}.", data_.classes - 1);
   }
 
   TargetFit with(Loss loss) {
@@ -118,7 +123,7 @@ class TargetFitter {
   int choose_axis(const std::vector<int>& axes) const {
     if (axes.size() == 1 || last_axis_) return axes.back();
     if (const auto followed = feature_axis(graph_, output_); followed && contains(axes, *followed)) return *followed;
-    reject("The model's output is {}, so the classes could be on axis {}. Give --class-axis.",
+    refuse("several-class-axes", "The model's output is {}, so the classes could be on axis {}. Give @class-axis.",
            format_shape(graph_.values[output_].type.shape), fmt::join(axes, " or "));
   }
 
@@ -141,7 +146,8 @@ class TargetFitter {
     }
     if (values_.whole) return binary();
     return misfit(
-        "These targets are not the probabilities of one class: use --loss bce, or --loss mse to predict them.");
+        diagnose("not-probabilities",
+                 "These targets are not the probabilities of one class: use @loss=bce, or @loss=mse to predict them."));
   }
 
   TargetFit of_indices() {
@@ -157,19 +163,20 @@ class TargetFitter {
       }
       if (!axes.empty()) break;
     }
-    if (axes.empty()) return misfit("Give one class index for each row of logits.");
-    if (!values_.whole) return misfit("Class indices must be whole numbers.");
+    if (axes.empty()) return misfit(diagnose("index-per-row", "Give one class index for each row of logits."));
+    if (!values_.whole) return misfit(diagnose("fractional-indices", "Class indices must be whole numbers."));
     const int axis = fit_.spec.criterion.class_axis = choose_axis(axes);
     const std::int64_t classes = sample_[axis - 1];
     if (values_.lowest < 0) {
-      return {.misfit =
-                  fmt::format("it has the target {0}, but classes count from 0. To skip it, give --ignore-index {0}.",
-                              values_.lowest)};
+      return {.misfit = diagnose("negative-target",
+                                 "it has the target {0}, but classes count from 0. To skip it, give @ignore-index={0}.",
+                                 values_.lowest)};
     }
     if (classes != kAnySize && data_.classes > classes) {
-      return {.misfit = fmt::format("it has {} classes, but the model has {}. Give other data, or export the model "
-                                    "with more outputs.{}",
-                                    data_.classes, classes, skip_hint())};
+      return {.misfit = diagnose(
+                  "more-classes",
+                  "it has {} classes, but the model has {}. Give other data, or export the model with more outputs.{}",
+                  data_.classes, classes, skip_hint())};
     }
     fit_.same_classes = classes == data_.classes;
     return with(Loss::cross_entropy);

@@ -11,7 +11,7 @@ namespace stagecraft {
 struct TargetFit {
   LossSpec spec;
   bool same_classes = false;  ///< the output has as many as the data
-  std::string misfit;         ///< why it cannot, with the remedy; empty if it can
+  Diagnostic misfit;          ///< why it cannot, with the remedy; empty if it can
 };
 
 /// Under the recipe's loss, which is not the model's own. Throws InputError if the class axis cannot be known, unless

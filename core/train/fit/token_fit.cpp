@@ -3,9 +3,9 @@
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/data/sources/sequences.h"
-#include "core/model/batch/axes.h"
 #include "core/engine/engine.h"
 #include "core/engine/probes/token_probe.h"
+#include "core/model/batch/axes.h"
 
 namespace stagecraft {
 namespace {
@@ -58,11 +58,11 @@ void fit_text(Model& model, const Dataset& data, const std::string& name) {
   if (tokens < 0 || (own_loss && labels < 0)) return;
   const TokenSight sight = sight_of(model, data, tokens, own_loss ? labels : -1);
   if (sight.later) {
-    reject(
-        "--data {}: a text teaches a model to predict each next token, but {} sees later tokens, as a masked or "
-        "sequence-to-sequence model does, and would learn to copy them. Give a causal model, or a tensor file with the "
-        "inputs and labels that this one needs.",
-        name, model.source);
+    refuse("text-for-masked-model",
+           "@data {}: a text teaches a model to predict each next token, but {} sees later tokens, as a masked or "
+           "sequence-to-sequence model does, and would learn to copy them. Give a causal model, or a tensor file with "
+           "the inputs and labels that this one needs.",
+           name, model.source);
   }
   if (own_loss && sight.own) model.loss.next_token_input = labels;
 }
@@ -83,10 +83,10 @@ void fit_tokens(Model& model, const Dataset& data, const std::string& name) {
   if (spec.target_values.name.find("label") != std::string::npos) {
     model.loss.shifts_targets = true;
   } else if (sight.earlier) {
-    reject(
-        "--data {}: its targets are the input tokens, which a causal model would learn to copy. Shift them by one "
-        "position, or name them 'labels' to have that done.",
-        name);
+    refuse("targets-copy-inputs",
+           "@data {}: its targets are the input tokens, which a causal model would learn to copy. Shift them by one "
+           "position, or name them 'labels' to have that done.",
+           name);
   }
 }
 
@@ -99,10 +99,10 @@ void check_byte_tokens(const Model& model, const DataSpec& data, const std::stri
     if (!ancestors_of(model.graph, indices)[model.graph.inputs[tokens].value]) continue;
     const std::int64_t vocabulary = model.graph.values[table].type.shape.front();
     if (vocabulary <= kLargestByteVocabulary) return;
-    reject(
-        "--data {}: is read as bytes, but {} has a vocabulary of {} tokens, and so a tokenizer that the file does not "
-        "hold. Tokenize the text into a tensor file, or give --byte-tokens to train on bytes.",
-        name, model.source, vocabulary);
+    refuse("bytes-for-tokenizer",
+           "@data {}: is read as bytes, but {} has a vocabulary of {} tokens, and so a tokenizer that the file does "
+           "not hold. Tokenize the text into a tensor file, or give @byte-tokens=on to train on bytes.",
+           name, model.source, vocabulary);
   }
 }
 

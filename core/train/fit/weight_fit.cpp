@@ -79,10 +79,10 @@ class WeightFit {
   }
 
   /// Of the model's head, by name: why it is not loaded.
-  std::map<std::string, std::string> left_out() const {
-    std::map<std::string, std::string> reasons;
+  std::map<std::string, Diagnostic> left_out() const {
+    std::map<std::string, Diagnostic> reasons;
     for (const int index : resized_) reasons[name(index)] = sizes_of(index);
-    for (const int index : missing_) reasons[name(index)] = fmt::format("'{}' is missing", name(index));
+    for (const int index : missing_) reasons[name(index)] = diagnose("tensor-missing", "'{}' is missing", name(index));
     return reasons;
   }
 
@@ -97,9 +97,9 @@ class WeightFit {
   const TensorType& given(int index) const { return weights_.find(state_[index].names)->type; }
   const Shape& shape_in_file(const std::string& name) const { return weights_.tensors().at(name).type.shape; }
 
-  std::string sizes_of(int index) const {
-    return fmt::format("'{}' is {}, but the model's is {}", name(index), format_shape(given(index).shape),
-                       format_shape(type(index).shape));
+  Diagnostic sizes_of(int index) const {
+    return diagnose("tensor-resized", "'{}' is {}, but the model's is {}", name(index),
+                    format_shape(given(index).shape), format_shape(type(index).shape));
   }
 
   void check_resized() const {
@@ -109,15 +109,15 @@ class WeightFit {
       return saved.size() == 4 && own.size() == 4 && saved[1] == 3 && own[1] == 1;
     };
     if (from_zoo && std::ranges::any_of(resized_, wants_colour)) {
-      reject(
-          "--weights {}: are for colour images, but the data's are grey. To read them as colour, give three means: "
-          "--mean 0.485,0.456,0.406.",
-          path_);
+      refuse("weights-for-colour",
+             "@weights {}: are for colour images, but the data's are grey. To read them as colour, give three means: "
+             "@mean=0.485,0.456,0.406.",
+             path_);
     }
     const bool parameters = std::ranges::all_of(resized_, [&](int index) { return state_[index].parameter; });
     if (parameters && missing_.empty() && is_head(model_.nodes.dag, resized_)) return;
-    reject("--weights {}: {}. Give the weights of this model{}.", path_, sizes_of(resized_.front()),
-           from_zoo ? ", or the --image-size that they were made for" : "");
+    refuse("weights-resized", "@weights {}: {}. Give the weights of this model{}.", path_, sizes_of(resized_.front()),
+           from_zoo ? diagnose("or-image-size", ", or the @image-size that they were made for") : Diagnostic());
   }
 
   /// A head is whole modules at the end, and the smaller part. More of the layers that the body has are no head, though
@@ -150,16 +150,16 @@ class WeightFit {
     const bool all_paired = twins.size() == missing_.size() && spare.empty();
     if (!all_paired && lacks_only_a_head()) return;
     if (2 * twins.size() > missing_.size()) {
-      reject(
-          "--weights {}: its tensors seem to be renamed: it has no '{}', but others of that shape, such as '{}' ({} "
-          "like "
-          "that). Load it in Python, for Transformers with from_pretrained, and save model.state_dict().",
-          path_, twins.front().first, twins.front().second, counted(count_of(twins), "tensor"));
+      refuse("weights-renamed",
+             "@weights {}: its tensors seem to be renamed: it has no '{}', but others of that shape, such as '{}' ({} "
+             "tensor(s) like that). Load it in Python, for Transformers with from_pretrained, and save "
+             "model.state_dict().",
+             path_, twins.front().first, twins.front().second, twins.size());
     }
-    reject(
-        "--weights {}: has no tensor '{}', and lacks {} in all, which are not just a head. Give the weights of this "
-        "model.",
-        path_, name(missing_.front()), missing_.size());
+    refuse("weights-missing",
+           "@weights {}: has no tensor '{}', and lacks {} in all, which are not just a head. Give the weights of this "
+           "model.",
+           path_, name(missing_.front()), missing_.size());
   }
 
   /// A deeper or richer model of the same family would otherwise load as a broken one. Another head, or a buffer that
@@ -182,24 +182,25 @@ class WeightFit {
       const bool further_part = (leaf == "weight" && !block.empty() && blocks.contains(block)) ||
                                 ((leaf == "bias" || leaf == "running_mean") && modules.contains(module));
       if (!further_layer && !further_part) continue;
-      reject(
-          "--weights {}: the model lacks its '{}', so these are the weights of a {} model. Give this model's, or "
-          "remove "
-          "from the file what is to be dropped.",
-          path_, wrapped, further_layer ? "deeper" : "different");
+      refuse("weights-of-other-model",
+             "@weights {}: the model lacks its '{}', so these are the weights of a {} model. Give this model's, or "
+             "remove from the file what is to be dropped.",
+             path_, wrapped, further_layer ? diagnose("deeper", "deeper") : diagnose("different", "different"));
     }
   }
 
   void check_loaded(int index) const {
     if (state_[index].parameter && is_differentiable(type(index).dtype) && !is_differentiable(given(index).dtype)) {
-      reject("--weights {}: '{}' is {}, as if quantised, but the model's is {}. Give weights in floating point.", path_,
+      refuse("weights-quantised",
+             "@weights {}: '{}' is {}, as if quantised, but the model's is {}. Give weights in floating point.", path_,
              name(index), name_of(given(index).dtype), name_of(type(index).dtype));
     }
     const SavedTensor* first = weights_.find(state_[index].names);
     for (const std::string& tied : state_[index].names) {
       const SavedTensor* other = weights_.find({tied});
       if (other == nullptr || other == first || have_same_values(*other, *first)) continue;
-      reject("--weights {}: has different values for '{}' and '{}', which the model ties. Export it without the tie.",
+      refuse("weights-untied",
+             "@weights {}: has different values for '{}' and '{}', which the model ties. Export it without the tie.",
              path_, name(index), tied);
     }
   }
@@ -217,19 +218,20 @@ class WeightFit {
 void fit_weights(Model& model, const StateDict& weights, const std::string& path) {
   const WeightFit fit(model, weights, path);
   fit.check();
-  std::vector<std::string> reasons;
+  std::vector<Diagnostic> reasons;
   for (const auto& [name, reason] : fit.left_out()) {
     model.left_out.push_back(name);
     reasons.push_back(reason);
   }
-  std::vector<std::string>& notes = model.graph.notes;
+  std::vector<Diagnostic>& notes = model.graph.notes;
   if (!reasons.empty()) {
-    notes.push_back(fmt::format("--weights {}: its head is left out, and the model's own starts fresh: {}.", path,
-                                fmt::join(reasons, "; ")));
+    notes.push_back(diagnose("fresh-head", "@weights {}: its head is left out, and the model's own starts fresh: {}.",
+                             path, joined(reasons, "; ")));
   }
   if (!fit.unused().empty()) {
-    notes.push_back(fmt::format("--weights {}: the model has no place for {} of it, such as {:?}.", path,
-                                counted(count_of(fit.unused()), "tensor"), fit.unused().front()));
+    notes.push_back(diagnose("unused-weights",
+                             "@weights {}: the model has no place for {} tensor(s) of it, such as '{}'.", path,
+                             fit.unused().size(), fit.unused().front()));
   }
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/run/state_dict.h"
 #include "core/engine/model.h"
+#include "core/run/state_dict.h"
 
 namespace stagecraft {
 

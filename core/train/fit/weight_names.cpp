@@ -37,10 +37,10 @@ std::optional<Prefixes> best_prefixes(const WrappedNames& saved, const WrappedNa
   const auto rival =
       std::find_if(std::next(best), votes.end(), [&](const auto& it) { return it.second == best->second; });
   if (rival != votes.end()) {
-    reject(
-        "--weights {}: fits the model with the prefix '{}{}' as well as with '{}{}'. Save the tensors under the "
-        "model's names.",
-        path, best->first.saved, best->first.own, rival->first.saved, rival->first.own);
+    refuse("several-prefixes",
+           "@weights {}: fits the model with the prefix '{}{}' as well as with '{}{}'. Save the tensors under the "
+           "model's names.",
+           path, best->first.saved, best->first.own, rival->first.saved, rival->first.own);
   }
   return best->first;
 }
@@ -72,14 +72,14 @@ SavedTensors under_own_names(const SavedTensors& saved, Graph& graph, const std:
   if (complete) return saved;
   for (const auto& [name, tensor] : saved) {
     if (const auto [other, added] = saved_names.emplace(unwrapped_name(name), name); !added)
-      reject("--weights {}: has both '{}' and '{}'. Keep one of them.", path, other->second, name);
+      refuse("name-twice", "@weights {}: has both '{}' and '{}'. Keep one of them.", path, other->second, name);
   }
   const auto prefixes = best_prefixes(saved_names, own_names, path);
   if (prefixes) {
     graph.notes.push_back(
         prefixes->own.empty()
-            ? fmt::format("--weights {}: its names are read without their '{}'.", path, prefixes->saved)
-            : fmt::format("--weights {}: is loaded into the model's '{}*'.", path, prefixes->own));
+            ? diagnose("prefix-dropped", "@weights {}: its names are read without their '{}'.", path, prefixes->saved)
+            : diagnose("prefix-added", "@weights {}: is loaded into the model's '{}*'.", path, prefixes->own));
   }
   SavedTensors named;
   for (const auto& [name, wrapped] : saved_names) {

@@ -26,10 +26,10 @@ void check_input(const Value& wanted, bool batched, const Field& given, const st
     fits = wanted.dynamic[axis + (batched ? 1 : 0)] || type.shape[axis] == given.type.shape[axis];
   }
   if (fits) return;
-  reject(
-      "--data {}: does not fit the model: its samples are {}, but the input '{}' takes {}. Give other data, or export "
-      "the model for this data.",
-      source, describe(given.type), wanted.name, describe(type));
+  refuse("input-misfit",
+         "@data {}: does not fit the model: its samples are {}, but the input '{}' takes {}. Give other data, or "
+         "export the model for this data.",
+         source, describe(given.type), wanted.name, describe(type));
 }
 
 }  // namespace
@@ -37,31 +37,32 @@ void check_input(const Value& wanted, bool batched, const Field& given, const st
 ImageTask image_task_of(const DataSpec& spec, Loss loss, const std::string& source) {
   const TensorType& image = spec.inputs.front().type;
   if (image.dtype != DType::float32 || image.shape.size() != 3 || image.elements() == 0) {
-    reject(
-        "--data {}: does not fit the model: its samples are {}, but zoo models take float32 images as channels x "
-        "height x width. Give other data, a language model, or a .pt2 model.",
-        source, describe(image));
+    refuse("not-images",
+           "@data {}: does not fit the model: its samples are {}, but zoo models take float32 images as channels x "
+           "height x width. Give other data, a language model, or a .pt2 model.",
+           source, describe(image));
   }
   const bool has_indices = !spec.targets || (!is_differentiable(spec.targets->type.dtype) && loss != Loss::mse &&
                                              loss != Loss::binary_cross_entropy && spec.targets->type.elements() == 1);
   const std::int64_t outputs = has_indices ? spec.classes : spec.targets->type.elements();
   if (outputs > kMaxClasses)
-    reject("--data {}: has {} classes, over the limit of {}. Number them from 0.", source, outputs, kMaxClasses);
+    refuse("too-many-classes", "@data {}: has {} classes, over the limit of {}. Number them from 0.", source, outputs,
+           kMaxClasses);
   return {image.shape[0], image.shape[1], image.shape[2], std::max<std::int64_t>(outputs, 1)};
 }
 
 TokenTask token_task_of(const DataSpec& spec, const std::string& source) {
   const TensorType& tokens = spec.inputs.front().type;
   if (tokens.dtype != DType::int64 || tokens.shape.size() != 1) {
-    reject(
-        "--data {}: does not fit the model: its samples are {}, but a language model takes rows of int64 tokens. Give "
-        "'tokens', a text file, or such tensors.",
-        source, describe(tokens));
+    refuse("not-tokens",
+           "@data {}: does not fit the model: its samples are {}, but a language model takes rows of int64 tokens. "
+           "Give 'tokens', a text file, or such tensors.",
+           source, describe(tokens));
   }
   const std::int64_t vocabulary = std::max({spec.vocabulary, spec.classes, std::int64_t{1}});
   if (vocabulary > kMaxClasses) {
-    reject("--data {}: has {} kinds of token, over the limit of {}. Number them from 0.", source, vocabulary,
-           kMaxClasses);
+    refuse("too-many-tokens", "@data {}: has {} kinds of token, over the limit of {}. Number them from 0.", source,
+           vocabulary, kMaxClasses);
   }
   return {tokens.shape[0], vocabulary};
 }
@@ -78,7 +79,8 @@ DataRequest data_request_of(const Graph& graph, Loss loss, DataRequest request) 
 void check_inputs_fit(const Graph& graph, const DataSpec& spec, const std::string& source) {
   const auto& inputs = graph.inputs;
   if (spec.inputs.size() != inputs.size()) {
-    reject("--data {}: does not fit the model, which takes {} inputs. Give a .safetensors file with a tensor for each.",
+    refuse("inputs-missing",
+           "@data {}: does not fit the model, which takes {} inputs. Give a .safetensors file with a tensor for each.",
            source, inputs.size());
   }
   for (std::size_t i = 0; i < inputs.size(); ++i)

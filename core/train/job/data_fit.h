@@ -4,8 +4,8 @@
 
 #include "core/data/dataset.h"
 #include "core/model/graph.h"
-#include "core/settings/recipe.h"
 #include "core/model/zoo/zoo.h"
+#include "core/settings/recipe.h"
 
 namespace stagecraft {
 

@@ -8,11 +8,12 @@
 #include "core/data/renumber.h"
 #include "core/data/respecified.h"
 #include "core/model/pt2/pt2.h"
+#include "core/model/zoo/zoo.h"
+#include "core/settings/values.h"
 #include "core/train/job/data_fit.h"
 #include "core/train/job/model_fit.h"
 #include "core/train/job/run_identity.h"
 #include "core/train/job/version_2_runs.h"
-#include "core/model/zoo/zoo.h"
 
 namespace stagecraft {
 namespace {
@@ -22,27 +23,29 @@ void check_image_size(const Recipe& recipe, const Graph& graph, const std::strin
   if (!recipe.image_size) return;
   const Value& input = graph.values[graph.inputs.front().value];
   const Shape& shape = input.type.shape;
-  if (shape.size() != 4) reject("--image-size cannot take effect: {} does not take images. Leave it out.", source);
+  if (shape.size() != 4)
+    refuse("idle-image-size", "@image-size cannot take effect: {} does not take images. Leave it out.", source);
   for (const int axis : {2, 3}) {
     if (shape[axis] == *recipe.image_size || (input.dynamic[axis] && has_data)) continue;
-    reject("--image-size is {}, but {} was exported for images of {}x{}. {}", *recipe.image_size, source, shape[2],
-           shape[3],
-           input.dynamic[axis] ? "Give --data too, or leave it out." : "Export it for that size, or leave it out.");
+    refuse("fixed-image-size", "@image-size is {}, but {} was exported for images of {}x{}. {}", *recipe.image_size,
+           source, shape[2], shape[3],
+           input.dynamic[axis] ? diagnose("give-data", "Give @data too, or leave it out.")
+                               : diagnose("export-for-size", "Export it for that size, or leave it out."));
   }
 }
 
 class JobOpener {
  public:
-  JobOpener(const std::string& source, const Recipe& recipe, Purpose purpose, const std::optional<RunRecord>& run)
-      : source_(source),
+  JobOpener(const Settings& settings, Purpose purpose)
+      : source_(settings.model),
         purpose_(purpose),
-        run_(run),
-        from_zoo_(is_zoo_name(source) && !is_file(source)),
-        tokens_(from_zoo_ && takes_tokens(source)),
-        default_data_(recipe.data == Recipe{}.data),
-        data_(tokens_ && default_data_ ? "tokens" : recipe.data),
-        job_{.recipe = recipe} {
-    if (run && uses_trained_weights()) identity_.emplace(*run, purpose == Purpose::resume);
+        run_(settings.run),
+        from_zoo_(is_zoo_name(source_) && !is_file(source_)),
+        tokens_(from_zoo_ && takes_tokens(source_)),
+        default_data_(settings.recipe.data == Recipe{}.data),
+        data_(tokens_ && default_data_ ? "tokens" : settings.recipe.data),
+        job_{.recipe = settings.recipe, .kernels = settings.options.kernels.value_or(true)} {
+    if (run_ && uses_trained_weights()) identity_.emplace(*run_, purpose == Purpose::resume);
   }
 
   Job open() {
@@ -88,10 +91,10 @@ class JobOpener {
     }
     const DataSpec& spec = job_.data->spec();
     if (purpose_ == Purpose::train && spec.class_names.size() == 1) {
-      reject(
-          "--data {}: has one class, '{}', so there is nothing to tell apart. Give the folder that has one for each "
-          "class.",
-          data_, spec.class_names[0]);
+      refuse("one-class",
+             "@data {}: has one class, '{}', so there is nothing to tell apart. Give the folder that has one for each "
+             "class.",
+             data_, spec.class_names[0]);
     }
     return tokens_ ? build_zoo_model(source_, token_task_of(spec, data_))
                    : build_zoo_model(source_, image_task_of(spec, job_.recipe.loss, data_));
@@ -111,7 +114,7 @@ class JobOpener {
     if (job_.data && (purpose_ != Purpose::plan || !default_data_))
       reject_idle_options(recipe, job_.data->spec(), data_);
     if (purpose_ == Purpose::train && recipe.flip == true && !recipe.augment)
-      reject("--flip cannot take effect with --no-augment. Leave one of them out, or give --no-flip.");
+      refuse("idle-flip", "@flip cannot take effect with @no-augment. Leave one of them out, or give @flip=off.");
   }
 
   const std::string& source_;
@@ -126,9 +129,9 @@ class JobOpener {
 
 }  // namespace
 
-Job open_job(const std::string& source, const Recipe& recipe, Purpose purpose, const std::optional<RunRecord>& run) {
-  check_recipe(recipe);
-  return JobOpener(source, recipe, purpose, run).open();
+Job open_job(const Settings& settings, Purpose purpose) {
+  check_recipe(settings.recipe);
+  return JobOpener(settings, purpose).open();
 }
 
 }  // namespace stagecraft

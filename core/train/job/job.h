@@ -6,6 +6,7 @@
 
 #include "core/data/dataset.h"
 #include "core/settings/run_record.h"
+#include "core/settings/settings.h"
 #include "core/train/job/model_setup.h"
 
 namespace stagecraft {
@@ -16,6 +17,7 @@ struct Job {
   std::shared_ptr<const Dataset> data;  ///< null only if it was not needed
   Recipe recipe;                        ///< with the loss settled
   RunRecord record;                     ///< with fingerprints for training, and where they were checked
+  bool kernels = true;                  ///< whether the project's own may stand in for LibTorch's
 };
 
 enum class Purpose {
@@ -26,9 +28,8 @@ enum class Purpose {
   score,   ///< likewise, and the model needs nothing to train
 };
 
-/// `source` is a zoo name or a .pt2 file; an existing file wins. Throws InputError if anything does not fit.
-/// To resume or score a `run`, the data is prepared as it was there, and a changed model or changed data is refused.
-Job open_job(const std::string& source, const Recipe& recipe, Purpose purpose,
-             const std::optional<RunRecord>& run = {});
+/// The model is a zoo name or a .pt2 file; an existing file wins. Throws InputError if anything does not fit.
+/// To resume or evaluate a run, the data is prepared as it was there, and a changed model or changed data is refused.
+Job open_job(const Settings& settings, Purpose purpose);
 
 }  // namespace stagecraft

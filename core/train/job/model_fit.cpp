@@ -6,14 +6,16 @@
 #include <iterator>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/indices.h"
 #include "core/base/text.h"
-#include "core/train/job/data_fit.h"
 #include "core/engine/probes/profiler.h"
+#include "core/engine/state/kernel_choices.h"
 #include "core/train/fit/export_checks.h"
-#include "core/train/job/random_data.h"
 #include "core/train/fit/start_weights.h"
 #include "core/train/fit/token_fit.h"
+#include "core/train/job/data_fit.h"
+#include "core/train/job/random_data.h"
 
 namespace stagecraft {
 namespace {
@@ -48,11 +50,13 @@ void check_sequence_length(const Recipe& recipe, const Graph& graph, const std::
   if (!recipe.sequence_length) return;
   const Value& input = graph.values[graph.inputs.front().value];
   if (input.type.shape.size() != 2 || is_differentiable(input.type.dtype))
-    reject("--sequence-length cannot take effect: {} does not take rows of tokens. Leave it out.", source);
+    refuse("idle-sequence-length",
+           "@sequence-length cannot take effect: {} does not take rows of tokens. Leave it out.", source);
   if (input.type.shape[1] == *recipe.sequence_length || (input.dynamic[1] && has_data)) return;
-  reject("--sequence-length is {}, but {} was exported for {} tokens. {}", *recipe.sequence_length, source,
-         input.type.shape[1],
-         input.dynamic[1] ? "Give --data too, or leave it out." : "Export it for that length, or leave it out.");
+  refuse("fixed-length", "@sequence-length is {}, but {} was exported for {} tokens. {}", *recipe.sequence_length,
+         source, input.type.shape[1],
+         input.dynamic[1] ? diagnose("give-data", "Give @data too, or leave it out.")
+                          : diagnose("export-for-length", "Export it for that length, or leave it out."));
 }
 
 /// torch.export merges two inputs that were given one example tensor, and then reads only one of them.
@@ -61,7 +65,7 @@ void check_unread_inputs(Model& model, const Dataset* data, bool as_exported) {
   const std::vector<int> unread = unread_inputs(model.graph);
   for (const int index : unread) {
     const Port& input = inputs[index];
-    model.graph.notes.push_back(fmt::format("The model never reads its input '{}'.", input.name));
+    model.graph.notes.push_back(diagnose("unread-input", "The model never reads its input '{}'.", input.name));
     const bool is_optional = input.name.find("mask") != std::string::npos || input.name == "token_type_ids";
     if (data == nullptr || as_exported || is_optional) continue;
     const std::int64_t first = 0;
@@ -72,9 +76,10 @@ void check_unread_inputs(Model& model, const Dataset* data, bool as_exported) {
     }
     const auto has_same_data = [&](int other) { return sample.inputs[other].bytes == sample.inputs[index].bytes; };
     if (twins.empty() || std::ranges::any_of(twins, has_same_data)) continue;
-    reject(
+    refuse(
+        "merged-inputs",
         "{}: never reads its input '{}', and may read '{}' in its place: torch.export merges inputs that are given one "
-        "example tensor. Export it with a copy for each. If the model does ignore that input, give --as-exported.",
+        "example tensor. Export it with a copy for each. If the model does ignore that input, give @as-exported=on.",
         model.source, input.name, inputs[twins.back()].name);
   }
 }
@@ -83,14 +88,15 @@ void note_untrained_parameters(Model& model) {
   constexpr std::size_t kNamesShown = 8;
   std::vector<std::string> names = parameters_without_gradient(model);
   if (names.empty()) return;
-  const std::string count = counted(count_of(names), "parameter");
+  const std::size_t count = names.size();
   if (names.size() > kNamesShown) {
     names.resize(kNamesShown);
-    names.emplace_back("and more");
+    names.emplace_back("...");
   }
-  model.graph.notes.push_back(
-      fmt::format("The loss gives no gradient to {} with requires_grad: {}. If that is intended, --freeze says so.",
-                  count, fmt::join(names, ", ")));
+  model.graph.notes.push_back(diagnose(
+      "no-gradient",
+      "The loss gives no gradient to {} parameter(s) with requires_grad: {}. If that is intended, @freeze says so.",
+      count, fmt::join(names, ", ")));
 }
 
 /// What only an export can have lost, or leave open.
@@ -124,6 +130,7 @@ void fit_model(Job& job, const std::string& source, Graph graph, const std::stri
   if (job.data) check_inputs_fit(graph, job.data->spec(), data);
   Model model = make_model(source, std::move(graph), job.recipe,
                            {job.data ? &job.data->spec() : nullptr, data, job.record.began_in_version_2});
+  if (job.kernels) model.kernels = std::make_shared<KernelChoices>(cache_folder() / "kernels.jsonl");
   if (!job.data && purpose == Purpose::verify) job.data = random_data_for(model);
   if (job.data) {
     std::ranges::copy(job.data->spec().notes, std::back_inserter(model.graph.notes));

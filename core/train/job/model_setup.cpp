@@ -11,9 +11,8 @@
 #include "core/base/indices.h"
 #include "core/base/text.h"
 #include "core/model/normalise.h"
-#include "core/engine/state/kernel_choices.h"
-#include "core/train/job/masks.h"
 #include "core/train/fit/start_weights.h"
+#include "core/train/job/masks.h"
 
 namespace stagecraft {
 namespace {
@@ -28,7 +27,7 @@ void freeze(Graph& graph, const std::string& glob) {
   }
   if (matched) return;
   const auto example = std::ranges::find_if(graph.state, &State::parameter);
-  reject("--freeze '{}' matches no parameter. Give a glob over names such as '{}'.", glob,
+  refuse("freeze-matches-nothing", "@freeze '{}' matches no parameter. Give a glob over names such as '{}'.", glob,
          example != graph.state.end() ? example->names.front() : "");
 }
 
@@ -63,7 +62,7 @@ Model make_model(const std::string& source, Graph graph, const Recipe& recipe, c
     try {
       work();
     } catch (const InputError& error) {
-      reject("{}: {}", source, error.what());
+      refuse("in-file", "{}: {}", source, error.diagnostic());
     }
   };
   naming_source([&] { normalise(model.graph, aliasing_of); });
@@ -78,22 +77,24 @@ Model make_model(const std::string& source, Graph graph, const Recipe& recipe, c
     const DType type = model.graph.values[state.value].type.dtype;
     if (!state.trainable || type <= DType::float32) continue;
     if (type != DType::float64)
-      reject("{}: the parameter '{}' is complex. Store it as real numbers.", source, state.names.front());
-    model.graph.notes.emplace_back("The model has float64 parameters. They are kept and updated as float32.");
+      refuse("complex-parameter", "{}: the parameter '{}' is complex. Store it as real numbers.", source,
+             state.names.front());
+    model.graph.notes.emplace_back(
+        diagnose("float64-parameters", "The model has float64 parameters. They are kept and updated as float32."));
     break;
   }
   if (!recipe.weights.empty()) attach_weights(model, recipe.weights);
   model.masks = find_masks(model.graph);
   for (const Port& input : model.graph.inputs) model.input_types.push_back(model.graph.values[input.value].type);
   model.channels_last = !depends_on_layout(model.graph);
-  if (recipe.kernels) model.kernels = std::make_shared<KernelChoices>(cache_folder() / "kernels.jsonl");
   return model;
 }
 
 void check_trainable(const Model& model) {
   if (std::ranges::none_of(model.nodes.dag.state, &DagState::trained)) {
-    reject(
-        "{}: has nothing to train: the loss reaches no parameter that is not frozen. Check --freeze and requires_grad.",
+    refuse(
+        "nothing-to-train",
+        "{}: has nothing to train: the loss reaches no parameter that is not frozen. Check @freeze and requires_grad.",
         model.source);
   }
 }

@@ -37,7 +37,8 @@ class RandomData : public Dataset {
     for (const Field& input : spec_.inputs) {
       const DType type = input.type.dtype;
       if (!is_differentiable(type) || type == DType::float32 || type == DType::float64) continue;
-      reject("The input '{}' is {}, for which Stagecraft makes up no samples. Give --data.", input.name, name_of(type));
+      refuse("no-random-samples", "The input '{}' is {}, for which Stagecraft makes up no samples. Give @data.",
+             input.name, name_of(type));
     }
     Shape shape = model.graph.values[model.nodes.output].type.shape;
     if (criterion.loss == Loss::model || shape.empty()) return;

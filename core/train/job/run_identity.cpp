@@ -8,8 +8,8 @@
 #include "core/base/hash.h"
 #include "core/base/words.h"
 #include "core/data/store/catalogue.h"
-#include "core/run/run_files.h"
 #include "core/io/zip_archive.h"
+#include "core/run/run_files.h"
 
 namespace stagecraft {
 namespace {
@@ -129,12 +129,13 @@ std::shared_ptr<const Dataset> RunIdentity::open_data(const std::string& source,
 void RunIdentity::check_model(const std::string& fingerprint, const std::string& source) const {
   if (run_.model.empty() || fingerprint == run_.model) return;
   const std::string model = shell_word(source);
-  reject("{}: the model has changed: its operators, constants or shapes are not those that {} was trained with. {}",
+  refuse("model-changed",
+         "{}: the model has changed: its operators, constants or shapes are not those that {} was trained with. {}",
          source, run_.folder,
-         resumes_ ? fmt::format("Give the run's own as MODEL, or start a new run with --weights {}.", weights_in(run_))
-                  : fmt::format("Restore it, or score the run's weights in this model: stagecraft eval {} --weights {} "
-                                "--data DATA",
-                                model, weights_in(run_)));
+         resumes_ ? diagnose("own-model", "Give the run's own as MODEL, or start a new run with @weights {}.",
+                             weights_in(run_))
+                  : diagnose("restore-model", "Restore it, or evaluate the run's weights in this model: {}",
+                             fmt::format("stagecraft eval {} --weights {} --data DATA", model, weights_in(run_))));
 }
 
 void RunIdentity::check_data(const RunRecord& record, const DataSpec& spec, const std::string& source) const {
@@ -142,18 +143,20 @@ void RunIdentity::check_data(const RunRecord& record, const DataSpec& spec, cons
   const bool same_count = spec.train_samples == run_.train_samples;
   if (record.data == run_.data) {
     if (same_count || spec.test_samples == 0 || record.test_share == run_.test_share) return;
-    reject("--test-share: {} split {} in another way, so it has trained on some of these test samples. Leave it out.",
+    refuse("other-split",
+           "@test-share: {} split {} in another way, so it has trained on some of these test samples. Leave it out.",
            run_.folder, source);
   }
   if (run_.takes_other_data) return;
-  reject("{}: the data has changed: {}. {}", source,
-         same_count
-             ? fmt::format("its samples are not those of {}", run_.folder)
-             : fmt::format("it has {} training samples, but the run's had {}", spec.train_samples, run_.train_samples),
-         !resumes_ ? fmt::format("To score it as it is now, give --data {}.", shell_word(source))
+  refuse("data-changed", "{}: the data has changed: {}. {}", source,
+         same_count ? diagnose("other-samples", "its samples are not those of {}", run_.folder)
+                    : diagnose("other-sample-count", "it has {} training samples, but the run's had {}",
+                               spec.train_samples, run_.train_samples),
+         !resumes_ ? diagnose("evaluate-as-is", "To evaluate it as it is now, give @data {}.", shell_word(source))
          : same_count
-             ? "Give the run's own as --data, or resume on this with --accept-changed-data."
-             : fmt::format("Give the run's own as --data, or start a new run with --weights {}.", weights_in(run_)));
+             ? diagnose("accept-data", "Give the run's own as @data, or resume on this with @accept-changed-data.")
+             : diagnose("own-data", "Give the run's own as @data, or start a new run with @weights {}.",
+                        weights_in(run_)));
 }
 
 }  // namespace stagecraft

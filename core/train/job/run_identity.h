@@ -4,8 +4,8 @@
 #include <string>
 
 #include "core/data/dataset.h"
-#include "core/settings/run_record.h"
 #include "core/model/graph.h"
+#include "core/settings/run_record.h"
 
 namespace stagecraft {
 

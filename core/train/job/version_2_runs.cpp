@@ -15,9 +15,9 @@ Recipe with_version_2_defaults(Recipe recipe, const RunRecord& run, const DataSp
 
 RunRecord recovered_record(const Settings& plan) try {
   if (!plan.run->data.empty()) return *plan.run;
-  Recipe recipe = plan.recipe;
-  recipe.weights.clear();
-  RunRecord record = open_job(plan.model, recipe, Purpose::score, plan.run).record;
+  Settings untrained = plan;
+  untrained.recipe.weights.clear();
+  RunRecord record = open_job(untrained, Purpose::score).record;
   record.folder = plan.run->folder;
   return record;
 } catch (const InputError&) {

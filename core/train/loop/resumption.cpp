@@ -2,6 +2,7 @@
 
 #include "core/plan/profile_file.h"
 #include "core/settings/choices.h"
+#include "core/settings/table.h"
 #include "core/train/fit/start_weights.h"
 
 namespace stagecraft {
@@ -28,7 +29,7 @@ fs::path newest_whole_checkpoint(const fs::path& folder, const std::function<voi
 Resumption::Resumption(fs::path folder, Cluster& cluster, const std::function<void(const std::string&)>& warn)
     : folder_(std::move(folder)), processes_(cluster.size()) {
   if (cluster.is_root()) {
-    if (const auto cause = why_not_resumable(folder_)) reject("--resume {}", *cause);
+    if (const auto cause = why_not_resumable(folder_)) refuse("not-resumable", "@resume {}", *cause);
     lock_ = std::make_shared<RunLock>(folder_);
     clear_requests(folder_);
     file_ = newest_whole_checkpoint(folder_, warn);
@@ -45,44 +46,54 @@ PlanRequest Resumption::overridden_plan(const PlanRequest& given) const {
 }
 
 PlanRequest Resumption::completed_plan(PlanRequest other) const {
-  if (!other.batch) other.batch = saved_.options.batch;
   if (!other.micro_batches) other.micro_batches = saved_.options.micro_batches;
-  if (!other.precision) other.precision = saved_.options.precision;
-  return other;
+  Settings completed{.options = std::move(other)};
+  for (const Setting& setting : all_settings()) {
+    if (setting.group == Group::run && setting.is_default(completed))
+      setting.field.set(completed, setting.field.get(saved_));
+  }
+  return completed.options;
 }
 
-void Resumption::reject_change(const std::string& change) const {
-  reject("--resume {}: {}. Keep it as it was, or start a new run with --weights {}.", folder_.string(), change,
-         shell_word(file_.string()));
+void Resumption::reject_change(const Diagnostic& change) const {
+  refuse("resumed-change", "@resume {}: {}. Keep it as it was, or start a new run with @weights {}.", folder_.string(),
+         change, shell_word(file_.string()));
 }
 
 void Resumption::check_request(const Settings& request) const {
   const Progress& progress = checkpoint_->progress;
   const auto keep = [&](const char* option, const auto& was, const auto& is) {
-    if (was != is) reject_change(fmt::format("{} is {}, but the run's is {}", option, is, was));
+    if (was != is)
+      reject_change(diagnose("not-the-runs", "{} is {}, but the run's is {}", mention_of(option), is, was));
   };
-  keep("--batch", progress.batch, request.options.batch.value_or(kDefaultBatch));
-  keep("--seed", progress.seed, request.recipe.seed);
-  keep("--optimizer", word_of(progress.optimizer), word_of(request.recipe.optimizer));
+  keep("batch", progress.batch, request.recipe.batch.value_or(kDefaultBatch));
+  keep("seed", progress.seed, request.recipe.seed);
+  keep("optimizer", word_of(progress.optimizer), word_of(request.recipe.optimizer));
   const std::string &given = request.recipe.weights, &own = saved_.recipe.weights;
   if (std::error_code error; given != own && !fs::equivalent(given, own, error))
-    reject("--weights: a resumed run takes its weights from its checkpoint. Leave the option out.");
+    refuse("resumed-weights", "@weights: a resumed run takes its weights from its checkpoint. Leave the option out.");
 }
 
 void Resumption::check_job(const Job& job) const {
   const std::int64_t was = checkpoint_->progress.train_samples, is = job.data->spec().train_samples;
-  if (was != is) reject_change(fmt::format("the data has {} training samples, but the run's had {}", is, was));
+  if (was != is)
+    reject_change(diagnose("other-data-size", "the data has {} training samples, but the run's had {}", is, was));
   if (!job.model->left_out.empty())
-    reject_change(fmt::format("the model's '{}' has another size than in the run", job.model->left_out.front()));
+    reject_change(diagnose("other-tensor-size", "the model's '{}' has another size than in the run",
+                           job.model->left_out.front()));
   // Later checkpoints would lack them, and replace those that have them.
   if (const auto unused = unused_weights(job.model->graph, checkpoint_->tensors); !unused.empty())
-    reject_change(fmt::format("the model lacks the run's '{}', so it is another model", unused.front()));
+    reject_change(diagnose("other-model", "the model lacks the run's '{}', so it is another model", unused.front()));
 }
 
 // Some schedules adapt to the measured costs, and the order of passes decides the rounding.
 void Resumption::reuse_profile(Setup& setup) const {
-  const auto plan_text = [](const PlanRequest& options) { return format_plan({.options = options}, kPlanFile); };
-  if (plan_text(setup.request.options) != plan_text(saved_.options)) return;
+  const auto layout = [](const Settings& it) {
+    Settings plain{.options = it.options, .recipe = {.precision = it.recipe.working_precision()}};
+    plain.options.checkpoint_every.reset();
+    return format_plan(plain, kPlanFile);
+  };
+  if (layout(setup.request) != layout(saved_)) return;
   try {
     Profile saved = read_profile(folder_ / kProfileFile);
     const auto identity = [](const Profile& it) {

@@ -31,7 +31,7 @@ class Resumption {
 
   /// The run's plan with `given` over it. For another number of devices, its layout is left open again.
   PlanRequest overridden_plan(const PlanRequest& given) const;
-  /// Another plan, with what it leaves open of the maths (batch, micro-batches, precision) as in the run.
+  /// Another plan, with the micro-batches and the settings of the run itself as they were, if it leaves them open.
   PlanRequest completed_plan(PlanRequest other) const;
 
   /// Calls `open` for the request, with the checkpoint as its weights. Throws InputError if the request would not go on
@@ -42,7 +42,7 @@ class Resumption {
   void check_request(const Settings& request) const;
   void check_job(const Job& job) const;
   void reuse_profile(Setup& setup) const;
-  [[noreturn]] void reject_change(const std::string& change) const;
+  [[noreturn]] void reject_change(const Diagnostic& change) const;
 
   std::filesystem::path folder_;
   int processes_;

@@ -33,10 +33,10 @@ void SkippedImages::check_agreement(const Batch& batch) const {
   if (all_equal(marks)) return;
   const auto all = cluster_.gather(messages.empty() ? " nothing." : messages);
   const auto other = std::ranges::find_if(marks, [&](double mark) { return mark != marks[0]; }) - marks.begin();
-  reject(
-      "--data: the processes cannot read the same images. Give each the same copy of the data.\n  Process 0 skips{}\n  "
-      "Process {} skips{}",
-      all[0], other, all[other]);
+  refuse("images-differ",
+         "@data: the processes cannot read the same images. Give each the same copy of the data.\n  Process 0 "
+         "skips{}\n  Process {} skips{}",
+         all[0], other, all[other]);
 }
 
 }  // namespace stagecraft

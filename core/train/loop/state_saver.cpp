@@ -15,12 +15,9 @@ namespace fs = std::filesystem;
 /// The one before the newest is there in case that one is damaged.
 constexpr std::size_t kKeptCheckpoints = 2;
 
-/// Moments are named after their parameter, and their key in the state of PyTorch's optimizer.
-std::string name_in_checkpoint(const State& state, Slot slot, Optimizer optimizer) {
+std::string name_in_checkpoint(const State& state, Slot slot, const Recipe& recipe) {
   const std::string& name = state.names.front();
-  if (slot == Slot::value) return name;
-  if (optimizer == Optimizer::sgd && slot == Slot::first_moment) return name + "/momentum_buffer";
-  return name + (slot == Slot::first_moment ? "/exp_avg" : "/exp_avg_sq");
+  return slot == kValueSlot ? name : fmt::format("{}/{}", name, optimizer_slots(recipe)[slot]);
 }
 
 bool all_finite(std::span<const std::byte> floats) {
@@ -49,15 +46,14 @@ StateSaver::StateSaver(Engine& engine, const Model& model, const Plan& plan, con
     const bool learned = trained || (facts.statistics && is_differentiable(type.dtype));
     if (learned) type.dtype = DType::float32;
     const auto add = [&](Slot slot) {
-      entries_.push_back({{name_in_checkpoint(state, slot, recipe.optimizer), type},
+      entries_.push_back({{name_in_checkpoint(state, slot, recipe), type},
                           index,
                           slot,
                           engine.holder_of(index),
                           learned && !facts.readers.empty() ? plan.stage_of[facts.readers.back()] : -1});
     };
-    add(Slot::value);
-    if (trained && (recipe.optimizer == Optimizer::adamw || recipe.momentum > 0)) add(Slot::first_moment);
-    if (trained && recipe.optimizer == Optimizer::adamw) add(Slot::second_moment);
+    add(kValueSlot);
+    for (Slot slot = 0; trained && slot < count_of(optimizer_slots(recipe)); ++slot) add(slot);
   }
   snapshot_.resize(entries_.size());
 }
@@ -167,14 +163,14 @@ void StateSaver::write_weights() {
   });
 }
 
-void restore_state(Engine& engine, const Model& model, const Checkpoint& checkpoint) {
-  engine.restore([&model, checkpoint](int index, Slot slot) -> std::optional<HostTensor> {
+void restore_state(Engine& engine, const Model& model, const Recipe& recipe, const Checkpoint& checkpoint) {
+  engine.restore([&model, recipe, checkpoint](int index, Slot slot) -> std::optional<HostTensor> {
     const State& state = model.graph.state[index];
     const TensorType& own = model.graph.values[state.value].type;
-    const std::string name = name_in_checkpoint(state, slot, checkpoint.progress.optimizer);
+    const std::string name = name_in_checkpoint(state, slot, recipe);
     const TensorType* type = checkpoint.tensors.find(name);
     // Values have been loaded in the model's type, which may have rounded them.
-    if (type == nullptr || type->shape != own.shape || (slot == Slot::value && *type == own)) return std::nullopt;
+    if (type == nullptr || type->shape != own.shape || (slot == kValueSlot && *type == own)) return std::nullopt;
     HostTensor tensor{*type, false, std::vector<std::byte>(type->bytes())};
     checkpoint.tensors.read(name, 0, tensor.bytes);
     return tensor;

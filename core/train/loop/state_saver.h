@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/run/checkpoint.h"
 #include "core/engine/engine.h"
+#include "core/run/checkpoint.h"
 
 namespace stagecraft {
 
@@ -37,7 +37,7 @@ class StateSaver {
   struct Entry {
     NamedType tensor;
     int index = 0;  ///< in the model's state
-    Slot slot = Slot::value;
+    Slot slot = kValueSlot;
     int holder = 0;
     int stage = -1;  ///< of a trained tensor, its moments and running statistics, which must be finite
   };
@@ -55,6 +55,6 @@ class StateSaver {
 };
 
 /// Gives an engine whose model has the checkpoint for its weights the rest of it.
-void restore_state(Engine& engine, const Model& model, const Checkpoint& checkpoint);
+void restore_state(Engine& engine, const Model& model, const Recipe& recipe, const Checkpoint& checkpoint);
 
 }  // namespace stagecraft

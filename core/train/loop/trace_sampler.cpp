@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "core/base/clock.h"
-#include "core/simulate/chrome_trace.h"
 #include "core/run/run_folder.h"
+#include "core/simulate/chrome_trace.h"
 
 namespace stagecraft {
 namespace {

@@ -11,11 +11,12 @@
 #include "core/base/words.h"
 #include "core/data/loader.h"
 #include "core/device/host_memory.h"
-#include "core/plan/validity.h"
-#include "core/train/evaluation.h"
 #include "core/engine/state/kernel_choices.h"
-#include "core/train/loop/resumption.h"
+#include "core/plan/validity.h"
 #include "core/run/run_folder.h"
+#include "core/train/evaluation.h"
+#include "core/train/loop/after_step.h"
+#include "core/train/loop/resumption.h"
 #include "core/train/loop/running_median.h"
 #include "core/train/loop/skipped_images.h"
 #include "core/train/loop/state_saver.h"
@@ -33,25 +34,17 @@ bool drops_short_batch(const Setup& setup, const Plan& plan, const TrainOptions&
   const int fixed = setup.job.model->fixed_samples;
   const std::int64_t samples = setup.job.data->spec().train_samples, rest = samples % plan.batch;
   if (rest == 1 && setup.job.model->needs_two_samples) {
-    if (samples == 1) reject("--data: has one training sample, and the model's BatchNorm needs two. Give more.");
+    if (samples == 1)
+      refuse("one-sample", "@data: has one training sample, and the model's BatchNorm needs two. Give more.");
     options.warn("The last sample of each epoch is left out, since the model's BatchNorm cannot take one alone.");
     return true;
   }
   if (fixed == 0 || rest % fixed == 0) return false;
-  if (samples < plan.batch) reject_fixed_size(fixed, fmt::format("the data has {} samples", samples));
+  if (samples < plan.batch) reject_fixed_size(fixed, diagnose("data-samples", "the data has {} samples", samples));
   options.warn(fmt::format("The last {} samples of each epoch are left out, since the model runs only on {} at a time.",
                            rest, fixed));
   return true;
 }
-
-/// What all processes have agreed to do after a step.
-struct Agenda {
-  bool stop = false;
-  bool pause = false;
-  bool checkpoint = false;
-  bool trace = false;
-  bool unreadable = false;  ///< some process cannot read the next batch
-};
 
 Progress start_of(const Setup& setup, const Plan& plan, const TrainOptions& options) {
   if (options.resumption != nullptr && options.resumption->checkpoint())
@@ -107,10 +100,11 @@ class Trainer {
   /// Restores the engine, and only then touches the folder, which it returns on the root.
   std::shared_ptr<RunFolder> begin() {
     if (progress_.step > total_steps_) {
-      reject("--resume {}: the run has done {} steps, more than the {} asked for. --steps and --epochs give the total.",
+      refuse("past-the-total",
+             "@resume {}: the run has done {} steps, more than the {} asked for. @steps and @epochs give the total.",
              options_.out.string(), progress_.step, total_steps_);
     }
-    if (progress_.step > 0) restore_state(engine_, *setup_.job.model, *options_.resumption->checkpoint());
+    if (progress_.step > 0) restore_state(engine_, *setup_.job.model, recipe_, *options_.resumption->checkpoint());
     const auto gpus = gpus_of(*setup_.backend);
     return cluster_.is_root() ? open_folder(gpus) : nullptr;
   }
@@ -133,7 +127,7 @@ class Trainer {
                            .backend = setup_.backend->machine().backend,
                            .host = host_name(),
                            .gpus = gpus};
-    auto folder = std::make_shared<RunFolder>(options_.out, setup_.request.settled(plan_, setup_.profile.dag), status,
+    auto folder = std::make_shared<RunFolder>(options_.out, settled(setup_.request, plan_, setup_.profile.dag), status,
                                               &setup_.profile,
                                               options_.resumption != nullptr ? options_.resumption->lock() : nullptr);
     folder->set_classes(setup_.job.data->spec().class_names);
@@ -143,7 +137,7 @@ class Trainer {
       try {
         folder->visit([&](const std::filesystem::path& place) {
           if (const auto files = list_checkpoints(place); note && !files.empty()) {
-            note(fmt::format("The checkpoint of step {} is kept. To go on from it: stagecraft train --resume {}",
+            note(fmt::format("The checkpoint of step {} is kept. To resume from it: stagecraft train --resume {}",
                              files.front().step, shell_word(folder->name().string())));
           }
         });
@@ -162,7 +156,7 @@ class Trainer {
   void warn_of_image(const std::string& skipped) const {
     warn(skipped);
     if (skipped_.count() > 1) return;
-    warn("Mend or keep such a file, but do not remove it before the run ends: --resume needs the same samples.");
+    warn("Fix or keep such a file, but do not remove it before the run ends: resuming needs the same samples.");
   }
 
   /// A run that was killed during an evaluation has its step's line in the checkpoint alone.
@@ -216,10 +210,13 @@ class Trainer {
     return metrics;
   }
 
-  /// Whether GPUs may be given the next step before this one's results are read: nothing needs this one's weights.
-  bool may_run_ahead(const Agenda& agenda) const {
-    return setup_.backend->queues_work() && !agenda.stop && !agenda.pause && !agenda.checkpoint && !agenda.unreadable &&
-           progress_.step < total_steps_ && progress_.step % loader_.steps_per_epoch() != 0;
+  StepFacts facts_after_step() {
+    return {.agenda = agree(),
+            .is_last = progress_.step == total_steps_,
+            .ends_epoch = progress_.step % loader_.steps_per_epoch() == 0,
+            .has_test_data = has_test_data(),
+            .evaluation_changes_state = std::ranges::any_of(setup_.job.model->nodes.dag.state, &DagState::changing),
+            .failure_would_lose_steps = cluster_.size() > 1 && result_.test_samples == 0};
   }
 
   void step() {
@@ -227,47 +224,45 @@ class Trainer {
     StepMetrics metrics = ahead_ ? *std::exchange(ahead_, std::nullopt) : start_step();
     ++progress_.step;
     if (progress_.step < total_steps_) read_ahead();
-    const Agenda agenda = agree();
-    if (may_run_ahead(agenda)) ahead_ = start_step();
+    const StepFacts facts = facts_after_step();
+    if (setup_.backend->queues_work() && may_run_ahead(facts)) ahead_ = start_step();
     const StepResult done = engine_.finish();
     measured_at_ = clock_seconds();
     measure(done, measured_at_ - start, metrics);
-    const bool good = std::isfinite(done.loss), last = progress_.step == total_steps_;
-    result_.stopped = agenda.stop && !last;
-    const auto goes_on = [&] { return good && !last && !result_.stopped; };
-
-    if (agenda.trace || !goes_on()) sampler_.add(done.trace, started_);
+    result_.stopped = facts.agenda.stop && !facts.is_last;
+    const bool good = std::isfinite(done.loss);
+    if (facts.agenda.trace || !good || facts.is_last || result_.stopped) sampler_.add(done.trace, started_);
     progress_.elapsed_seconds = metrics.elapsed_seconds = clock_seconds() - started_;
     if (!good) {
       record(metrics);
       throw std::runtime_error(fmt::format("The loss is {} in step {}. {}", std::isnan(done.loss) ? "nan" : "infinite",
                                            metrics.step, engine_.explain_bad_loss()));
     }
-    // An evaluation may be long, or fail, so a checkpoint that is due comes first, unless it would then be out of date.
-    const bool scores = has_test_data() && (last || (goes_on() && progress_.step % loader_.steps_per_epoch() == 0));
-    const bool changes_state = std::ranges::any_of(setup_.job.model->nodes.dag.state, &DagState::changing);
-    if (scores && changes_state) evaluate(metrics);
-    const bool saves = goes_on() && (agenda.checkpoint || agenda.pause);
-    if (saves) {
-      saved_at_ = clock_seconds();
-      saved_step_ = progress_.step;
-      saver_.take_snapshot();
-      metrics.checkpoint_seconds = clock_seconds() - saved_at_;
+    for (const Chore chore : chores_after(facts)) {
+      progress_.metrics = format_metrics(metrics);
+      carry_out(chore, metrics);
     }
-    // Several processes cannot save once one has failed, and a fault in the test data shows the first time.
-    const bool saves_first = last || (scores && !changes_state && cluster_.size() > 1 && result_.test_samples == 0);
-    if (saves || saves_first || agenda.unreadable || !goes_on()) progress_.metrics = format_metrics(metrics);
-    if (!scores || changes_state) record(metrics);
-    saves ? saver_.write_snapshot(progress_) : saver_.check();
-    if (saves_first) save_now();
-    if (saves_first && scores) {
-      saver_.wait();
-      cluster_.gather("");  // until the root has it on the disk
+  }
+
+  void carry_out(Chore chore, StepMetrics& metrics) {
+    switch (chore) {
+      case Chore::evaluate: return evaluate(metrics);
+      case Chore::record: record(metrics); return saver_.check();
+      case Chore::take_snapshot:
+        saved_at_ = clock_seconds();
+        saved_step_ = progress_.step;
+        saver_.take_snapshot();
+        metrics.checkpoint_seconds = clock_seconds() - saved_at_;
+        return;
+      case Chore::write_snapshot: return saver_.write_snapshot(progress_);
+      case Chore::save: return save_now();
+      case Chore::wait_until_saved:
+        saver_.wait();
+        cluster_.gather("");  // until the root has it on the disk
+        return;
+      case Chore::fail_on_data: return result_.stopped ? void() : save_and_fail();
+      case Chore::pause: return result_.stopped ? void() : pause();
     }
-    if (scores && !changes_state) evaluate(metrics);
-    record(metrics);
-    if (goes_on() && agenda.unreadable) save_and_fail();
-    if (goes_on() && agenda.pause) pause();
   }
 
   Agenda agree() {
@@ -277,8 +272,8 @@ class Trainer {
       folder_->visit([&](const std::filesystem::path& place) { request = pending_request(place); });
       polled_at_ = now;
     }
-    const bool checkpoint = recipe_.checkpoint_every ? progress_.step % *recipe_.checkpoint_every == 0
-                                                     : now >= saved_at_ + kSecondsBetweenCheckpoints;
+    const auto every = setup_.request.options.checkpoint_every;
+    const bool checkpoint = every ? progress_.step % *every == 0 : now >= saved_at_ + kSecondsBetweenCheckpoints;
     const auto vote = [](bool yes) { return yes ? 1.0 : 0.0; };
     std::array votes{vote(options_.should_stop() || request == RunRequest::stop), vote(request == RunRequest::pause),
                      vote(checkpoint), vote(sampler_.is_due()), vote(unreadable_.has_value())};
@@ -308,7 +303,7 @@ class Trainer {
     };
     const double start = clock_seconds();
     saver_.wait();  // whoever sees the pause may copy the folder, or switch the machine off
-    announce(RunState::paused, fmt::format("Paused after step {}. To go on: stagecraft continue {}", progress_.step,
+    announce(RunState::paused, fmt::format("Paused after step {}. To continue: stagecraft continue {}", progress_.step,
                                            shell_word((folder_ ? folder_->name() : options_.out).string())));
     for (Agenda agenda{.pause = true}; agenda.pause && !result_.stopped; result_.stopped = agenda.stop) {
       std::this_thread::sleep_for(std::chrono::duration<double>(kPollSeconds));

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "core/plan/plan.h"
 #include "core/engine/model.h"
+#include "core/plan/plan.h"
 
 namespace stagecraft {
 

@@ -30,7 +30,7 @@ double least_sample_bytes(const Profile& blank) {
 
 }  // namespace
 
-std::vector<int> sizes_to_measure(const Profile& blank, const PlanRequest& settled, bool range) {
+std::vector<int> sizes_to_measure(const Profile& blank, const Brief& settled, bool range) {
   const int batch = batch_size(settled, blank.fixed_samples);
   std::vector<int> counts = micro_batch_candidates(settled, blank.fixed_samples);
   if (blank.fixed_samples > 0) return {blank.fixed_samples};
@@ -38,7 +38,7 @@ std::vector<int> sizes_to_measure(const Profile& blank, const PlanRequest& settl
   if (settled.micro_batches) check_size(blank, sizes.emplace_back(divide_up(batch, *settled.micro_batches)));
   if (settled.micro_batches && !range) return sizes;
 
-  PlanRequest open = settled;
+  Brief open = settled;
   open.micro_batches.reset();
   counts = micro_batch_candidates(open, 0);
   while (blank.dag.batch_norm && counts.size() > 1 && batch / counts.back() < kBatchNormSamples) counts.pop_back();
@@ -59,11 +59,11 @@ int largest_size(const Profile& blank) {
 
 void check_size(const Profile& blank, int samples) {
   if (samples <= largest_size(blank)) return;
-  reject(
-      "{}: a micro-batch of {} needs at least {} for its inputs and largest node, but a device has {}. Give more "
-      "--micro-batches or a smaller --batch.",
-      blank.model, counted(samples, "sample"), format_bytes(samples * least_sample_bytes(blank)),
-      format_bytes(measuring_memory(blank.machine)));
+  refuse("micro-batch-too-large",
+         "{}: a micro-batch of {} sample(s) needs at least {} for its inputs and largest node, but a device has {}. "
+         "Give more @micro-batches or a smaller @batch.",
+         blank.model, samples, format_bytes(samples * least_sample_bytes(blank)),
+         format_bytes(measuring_memory(blank.machine)));
 }
 
 }  // namespace stagecraft

@@ -10,12 +10,12 @@
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/data/loader.h"
+#include "core/engine/probes/profiler.h"
 #include "core/plan/profile_file.h"
 #include "core/plan/validity.h"
-#include "core/simulate/cost_model.h"
 #include "core/planner/micro_batches.h"
 #include "core/planner/planner.h"
-#include "core/engine/probes/profiler.h"
+#include "core/simulate/cost_model.h"
 #include "core/train/profile/profile_cache.h"
 #include "core/train/profile/profile_sizes.h"
 
@@ -42,7 +42,7 @@ double load_seconds(const Dataset& data, const Recipe& recipe) {
 }
 
 /// Throws InputError for stages or replicas that the model does not allow.
-void check_layout(const Profile& blank, const PlanRequest& options) {
+void check_layout(const Profile& blank, const Brief& options) {
   Plan plan = layout_candidates(options, blank).front();
   const auto given = given_stages(options, blank.dag);
   if (!given) cut_rules(options, blank.dag);
@@ -54,7 +54,7 @@ void check_layout(const Profile& blank, const PlanRequest& options) {
 /// The root decides what to measure and keeps the results. The other processes measure too, so that all devices work.
 class Profiling {
  public:
-  Profiling(const Model& model, const Backend& backend, const PlanRequest& options,
+  Profiling(const Model& model, const Backend& backend, const Brief& options,
             const std::function<void(double)>& progress, Profile profile)
       : model_(model), backend_(backend), options_(options), progress_(progress), profile_(std::move(profile)) {
     if (!backend.cluster().is_root()) return;
@@ -78,7 +78,7 @@ class Profiling {
   }
 
  private:
-  Precision precision() const { return options_.precision.value_or(Precision::fp32); }
+  Precision precision() const { return options_.precision; }
 
   /// Returns the root's request. One without sizes is the last.
   ProfileRequest announce(const ProfileRequest& own) const {
@@ -189,7 +189,7 @@ class Profiling {
 
   const Model& model_;
   const Backend& backend_;
-  const PlanRequest& options_;
+  const Brief& options_;
   const std::function<void(double)>& progress_;
   Profile profile_;
   std::optional<ProfileCache> cache_;  ///< on the root
@@ -213,17 +213,18 @@ Profile blank_profile(const Model& model) {
 Profile profile_model(const Model& model, const Backend& backend, const PlanRequest& options,
                       const std::function<void(double)>& progress, const Recipe& recipe, const Dataset* data,
                       Sizes sizes) {
+  const Brief brief = brief_of(options, recipe);
   Profile profile = blank_profile(model);
-  if (data != nullptr) check_batch_bytes(data->spec(), {.batch = batch_size(options, model.fixed_samples)});
+  if (data != nullptr) check_batch_bytes(data->spec(), {.batch = batch_size(brief, model.fixed_samples)});
   profile.machine = measure_machine(backend, static_cast<double>(sizeof(float) * parameter_count(profile.dag)));
   // Options that cannot be met are refused before the wait.
-  const PlanRequest settled = settle(profile, options, recipe).options;
+  const Brief settled = settle(profile, options, recipe).options;
   check_layout(profile, settled);
   const std::vector<int> first_sizes =
       sizes_to_measure(profile, settled, sizes == Sizes::range && !options.micro_batches);
   Cluster& cluster = backend.cluster();
   if (data != nullptr && cluster.is_root()) profile.load_seconds = load_seconds(*data, recipe);
-  Profiling profiling(model, backend, options, progress, profile);
+  Profiling profiling(model, backend, brief, progress, profile);
   if (cluster.is_root()) {
     profile = profiling.lead(first_sizes, recipe);
   } else {

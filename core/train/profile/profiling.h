@@ -4,8 +4,8 @@
 
 #include "core/data/dataset.h"
 #include "core/device/backend.h"
-#include "core/plan/plan.h"
 #include "core/engine/model.h"
+#include "core/plan/plan.h"
 
 namespace stagecraft {
 

@@ -8,6 +8,7 @@
 #include <QUrl>
 #include <climits>
 
+#include "app/gui/common/wording.h"
 #include "app/gui/runs/command_line.h"
 #include "app/gui/widgets/controls.h"
 #include "core/base/error.h"
@@ -46,7 +47,7 @@ QAction* RunActions::add(const char* name, const QString& text, const std::funct
     try {
       if (run_) act(*run_);
     } catch (const InputError& error) {
-      emit failed(QString::fromUtf8(error.what()));
+      emit failed(message_of(error));
     }
   });
   return action;

@@ -5,8 +5,8 @@
 #include <QScrollBar>
 #include <QTableWidget>
 
-#include "app/gui/widgets/card.h"
 #include "app/gui/pages/monitor/run_tables.h"
+#include "app/gui/widgets/card.h"
 #include "app/gui/widgets/tables.h"
 #include "core/base/indices.h"
 
@@ -113,11 +113,12 @@ void RunSummary::show_tiles(const Run& run) {
   rate_.value->setText(number_text(latest->learning_rate));
   if (!history.test_accuracy.empty())
     accuracy_.value->setText(percent_text(history.test_accuracy.points().back().y(), 1));
-  const double measured = (run.plan() ? run.plan()->options.batch.value_or(kDefaultBatch) : latest->samples) / pace;
+  const double measured = (run.plan() ? run.plan()->recipe.batch.value_or(kDefaultBatch) : latest->samples) / pace;
   throughput_.value->setText(rate_text(measured) +
                              (predicted > 0 ? "  (" + signed_percent(measured / predicted - 1) + ')' : QString()));
   const auto steps_left = static_cast<double>(run.status().total_steps - latest->step);
-  time_.value->setText(seconds_text(goes_on ? std::max(steps_left, 0.0) * pace : latest->elapsed_seconds));
+  time_.value->setText(
+      QString::fromStdString(format_duration(goes_on ? std::max(steps_left, 0.0) * pace : latest->elapsed_seconds)));
 }
 
 void RunSummary::show_run(const Run& run, const QList<Run*>& compared) {

@@ -1,10 +1,11 @@
 #include "app/gui/pages/monitor/run_tables.h"
 
-#include "app/gui/runs/command_line.h"
-#include "app/gui/widgets/controls.h"
-#include "app/gui/pages/monitor/run_plots.h"
 #include "app/gui/common/text.h"
+#include "app/gui/common/wording.h"
+#include "app/gui/pages/monitor/run_plots.h"
+#include "app/gui/widgets/controls.h"
 #include "core/base/indices.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -12,15 +13,18 @@ namespace {
 const QString kNone = QStringLiteral("–");
 
 /// Pairs of a name and a value, the same names for every run.
-QList<QStringList> all_settings(const Run& run) {
+QList<QStringList> settings_rows(const Run& run) {
   const Settings plan = run.plan().value_or(Settings{});
   QStringList sizes;
   for (const auto& nodes : plan.options.stage_nodes) sizes << QString::number(nodes.size());
   QList<QStringList> rows{{RunTables::tr("Model"), short_path(QString::fromStdString(plan.model))},
                           {RunTables::tr("Nodes per stage"), sizes.join(" + ")}};
-  for (const Setting& setting : settings_of(plan)) {
-    rows.append({setting.option, setting.values == QStringList(QString()) ? "✓" : setting.values.join(' ')});
-  }
+  Settings shown = plan;
+  collapse_stage_lists(shown.options);
+  shown.recipe.lr = plan.recipe.base_rate();
+  shown.recipe.weight_decay = plan.recipe.decay();
+  for (const Setting& setting : all_settings())
+    rows.append({label_of(setting), field_text(setting, setting.field.get(shown))});
   return rows;
 }
 
@@ -35,7 +39,7 @@ Table RunTables::comparison(const QList<Run*>& runs) {
   QList<QList<QStringList>> settings;
   for (int index = 0; index < count_of(runs); ++index) {
     table.rows.append({run_letter(index) + "  " + runs[index]->name()});
-    settings << all_settings(*runs[index]);
+    settings << settings_rows(*runs[index]);
   }
   for (int row = 0; row < count_of(settings.front()); ++row) {
     const QStringList& first = settings.front().at(row);
@@ -59,7 +63,7 @@ Table RunTables::comparison(const QList<Run*>& runs) {
 Table RunTables::settings(const Run& run) {
   Table table{{tr("Setting"), tr("Value")},
               {{tr("Folder"), short_path(run.folder())}, {tr("Host"), QString::fromStdString(run.status().host)}}};
-  if (run.plan()) table.rows << all_settings(run);
+  if (run.plan()) table.rows << settings_rows(run);
   table.rows.removeIf([](const QStringList& row) { return row[1].isEmpty(); });
   return table;
 }

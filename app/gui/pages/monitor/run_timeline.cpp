@@ -4,14 +4,15 @@
 #include <QScrollArea>
 #include <QTableWidget>
 
-#include "app/gui/widgets/controls.h"
+#include "app/gui/common/wording.h"
 #include "app/gui/widgets/card.h"
-#include "app/gui/widgets/tables.h"
+#include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/diagrams/timeline_view.h"
+#include "app/gui/widgets/tables.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
-#include "core/simulate/chrome_trace.h"
 #include "core/plan/profile_file.h"
+#include "core/simulate/chrome_trace.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -99,7 +100,7 @@ RunTimeline::RunTimeline(QWidget* parent)
       run_->switch_to(result_->file);
       offer(nullptr, tr("The run goes on under the new plan, from a checkpoint."));
     } catch (const InputError& error) {
-      emit failed(QString::fromUtf8(error.what()));
+      emit failed(message_of(error));
     }
   });
   take(nullptr);
@@ -181,7 +182,7 @@ void RunTimeline::replan() {
   };
   planner_.ask(
       [it = measured_](const std::stop_token& stop) {
-        return std::make_shared<const Replanning>(gui::replan(it->file, *it->profile, it->trace, stop));
+        return std::make_shared<const Replanning>(stagecraft::replan(it->file, *it->profile, it->trace, stop));
       },
       answer, [answer](const QString& failure) { answer(nullptr, failure); });
 }

@@ -4,9 +4,9 @@
 #include <QWidget>
 
 #include "app/gui/common/background.h"
-#include "core/planner/correction.h"
 #include "app/gui/runs/run.h"
 #include "app/gui/widgets/figure.h"
+#include "core/planner/correction.h"
 
 class QLabel;
 class QPushButton;

@@ -10,13 +10,13 @@
 #include <QTableWidget>
 #include <QToolButton>
 
-#include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/entry_list.h"
-#include "app/gui/widgets/card.h"
 #include "app/gui/pages/monitor/run_plots.h"
 #include "app/gui/pages/monitor/run_summary.h"
 #include "app/gui/pages/monitor/run_tables.h"
 #include "app/gui/pages/monitor/run_timeline.h"
+#include "app/gui/widgets/card.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/entry_list.h"
 #include "app/gui/widgets/tables.h"
 #include "core/base/indices.h"
 

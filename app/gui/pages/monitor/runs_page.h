@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
-#include "app/gui/runs/nvml.h"
 #include "app/gui/pages/monitor/run_actions.h"
+#include "app/gui/runs/nvml.h"
 #include "app/gui/widgets/figure.h"
 
 class QPlainTextEdit;

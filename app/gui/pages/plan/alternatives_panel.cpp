@@ -2,11 +2,14 @@
 
 #include <QHeaderView>
 
-#include "core/api/requests.h"
+#include "app/gui/common/wording.h"
 #include "app/gui/widgets/card.h"
 #include "app/gui/widgets/plan_text.h"
 #include "app/gui/widgets/tables.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/base/error.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -86,8 +89,8 @@ bool AlternativesPanel::still_holds() const {
   if (!source_ || !shown_ || source_->measurement != shown_->measurement) return false;
   const auto given = [](const Snapshot& snapshot) {
     const auto [model, it, recipe, run] = open_request(snapshot);
-    return std::tuple(it.devices, it.batch, it.precision, it.bandwidth, it.memory, it.speeds, it.pinned, it.module_cuts,
-                      it.objective, it.sync_streams, it.overlap, recipe);
+    return std::tuple(it.devices, it.bandwidth, it.memory, it.speeds, it.pinned, it.module_cuts, it.objective,
+                      it.sync_streams, it.overlap, recipe);
   };
   return given(*source_) == given(*shown_);
 }
@@ -124,7 +127,7 @@ void AlternativesPanel::refresh() {
         list();
       });
     } catch (const InputError& error) {
-      job.post([this, message = QString::fromUtf8(error.what())] { show_note(message); });
+      job.post([this, message = message_of(error)] { show_note(message); });
     }
     job.post([this] { finish(); });
   });

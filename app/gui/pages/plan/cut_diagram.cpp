@@ -7,10 +7,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/colors.h"
-#include "app/gui/widgets/plan_text.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/plan_text.h"
 
 namespace stagecraft::gui {
 namespace {

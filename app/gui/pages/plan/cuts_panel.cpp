@@ -4,11 +4,13 @@
 #include <QScopedValueRollback>
 #include <QSplitter>
 
-#include "core/api/requests.h"
 #include "app/gui/pages/plan/cut_diagram.h"
 #include "app/gui/widgets/card.h"
 #include "app/gui/widgets/plan_text.h"
 #include "app/gui/widgets/tables.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 

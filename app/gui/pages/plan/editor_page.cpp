@@ -20,8 +20,8 @@
 #include "app/gui/pages/plan/problems_panel.h"
 #include "app/gui/pages/plan/stage_table.h"
 #include "app/gui/pages/plan/sweep_panel.h"
-#include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/card.h"
+#include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/diagrams/graph_view.h"
 #include "app/gui/widgets/diagrams/timeline_view.h"
 

@@ -3,10 +3,10 @@
 #include <QFileInfo>
 #include <map>
 
+#include "app/gui/common/text.h"
 #include "app/gui/document/outline.h"
 #include "app/gui/widgets/colors.h"
 #include "app/gui/widgets/plan_text.h"
-#include "app/gui/common/text.h"
 #include "app/gui/widgets/tile_picture.h"
 
 namespace stagecraft::gui {

@@ -25,37 +25,25 @@ class PlanForm : public QWidget {
   bool eventFilter(QObject* control, QEvent* event) override;
 
  private:
-  struct Field {
-    const char* name;
-    QString label;
-    QString help;
-  };
-  template <typename Value>
-  using Getter = std::function<Value(const PlanRequest&)>;
-  template <typename Value>
-  using Setter = std::function<void(PlanRequest&, Value)>;
-
-  void add_main_fields();
-  void add_schedule();
-  void add_machine();
-  void add_other_fields();
-  void add_row(const Field& field, QWidget* control);
-  void change(const Field& field, const std::function<void(PlanRequest&)>& apply);
-  /// While `instead` gives a text, that stands for 0.
-  void add_number(const Field& field, int most, const Getter<int>& get, const Setter<int>& set,
-                  const std::function<QString()>& instead = {});
-  void add_choice(const Field& field, const QStringList& choices, const Getter<int>& get, const Setter<int>& set);
-  void add_switch(const Field& field, const Getter<bool>& get, const Setter<bool>& set);
-  void add_text(const Field& field, const Getter<QString>& get, const Setter<std::string>& set,
-                const std::function<QString()>& placeholder);
-  void add_bytes(const Field& field, std::optional<double> PlanRequest::* option, double Machine::* otherwise,
-                 const QString& unit);
+  void add_group(Group group);
+  void add_row(const Setting& setting, QWidget* control);
+  void change(const Setting& setting, const std::function<SettingValue()>& read);
+  void add_number(const Setting& setting);
+  void add_choice(const Setting& setting);
+  void add_switch(const Setting& setting);
+  void add_text(const Setting& setting);
+  void add_schedule(const Setting& setting);
+  void add_machine(const Setting& setting);
+  /// What stands for 0 in a number's field; empty if it has no such value.
+  QString special_text(const Setting& setting) const;
+  /// What an empty field comes to.
+  QString placeholder(const Setting& setting) const;
   void show_document();
 
   Document& document_;
   QFormLayout* form_;
   QToolButton* more_;
-  std::vector<Getter<void>> updates_;  ///< each shows one option in its control
+  std::vector<std::function<void(const Settings&)>> updates_;  ///< each shows one option in its control
 };
 
 }  // namespace stagecraft::gui

@@ -3,11 +3,11 @@
 #include <QHeaderView>
 #include <QVBoxLayout>
 
-#include "app/gui/widgets/controls.h"
+#include "app/gui/common/text.h"
 #include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/plan_text.h"
 #include "app/gui/widgets/tables.h"
-#include "app/gui/common/text.h"
 
 namespace stagecraft::gui {
 
@@ -47,7 +47,7 @@ void ProblemsPanel::list_problems() {
   if (!shown_) return;
   problems_ = find_problems(*shown_);
   for (const Problem& problem : problems_) {
-    table_->add_row({problem.text});
+    table_->add_row({message_text(problem.text)});
     table_->item(table_->rowCount() - 1, 0)->setIcon(icon_of(problem.severity));
   }
   if (problems_.empty()) {
@@ -70,11 +70,12 @@ void ProblemsPanel::refresh() {
 
 void ProblemsPanel::offer(int row, const Problem::Fix& fix) {
   const QString change = change_text(shown_->throughput_of(fix.plan, fix.step_seconds) / shown_->throughput() - 1);
-  const QString text = problems_[row].goal == Problem::Goal::less_memory
-                           ? tr("%1 (%2, speed %3)").arg(fix.text, bytes_text(fix.peak_memory_bytes), change)
-                           : tr("%1 (speed %2)").arg(fix.text, change);
+  const QString text =
+      problems_[row].goal == Problem::Goal::less_memory
+          ? tr("%1 (%2, speed %3)").arg(message_text(fix.text), bytes_text(fix.peak_memory_bytes), change)
+          : tr("%1 (speed %2)").arg(message_text(fix.text), change);
   table_->set_offer(row, text, [this, fix, snapshot = shown_] {
-    if (snapshot == shown_) document_.adopt(fix.text, fix.plan);
+    if (snapshot == shown_) document_.adopt(message_text(fix.text), fix.plan);
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/api/problems.h"
 #include "app/gui/pages/plan/advice_panel.h"
+#include "core/api/problems.h"
 
 namespace stagecraft::gui {
 

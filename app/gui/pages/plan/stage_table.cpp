@@ -7,12 +7,14 @@
 #include <QSpinBox>
 #include <QStyledItemDelegate>
 
-#include "core/api/requests.h"
-#include "app/gui/widgets/controls.h"
+#include "app/gui/common/text.h"
 #include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/plan_text.h"
 #include "app/gui/widgets/tables.h"
-#include "app/gui/common/text.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {

@@ -4,10 +4,10 @@
 #include <QPainter>
 #include <cmath>
 
-#include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/colors.h"
-#include "app/gui/widgets/plan_text.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/plan_text.h"
 
 namespace stagecraft::gui {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/api/sweeps.h"
 #include "app/gui/pages/plan/advice_panel.h"
 #include "app/gui/widgets/figure.h"
+#include "core/api/sweeps.h"
 
 namespace stagecraft::gui {
 

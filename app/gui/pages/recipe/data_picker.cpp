@@ -86,9 +86,7 @@ void DataPicker::choose(int index) {
   take(data.toStdString());
 }
 
-void DataPicker::take(const std::string& data) {
-  draft_.change(tr("Data"), [&](Recipe& recipe) { recipe.data = data; });
-}
+void DataPicker::take(const std::string& data) { draft_.change({find_setting("data"), data}); }
 
 void DataPicker::toggle_download() {
   if (downloader_) {

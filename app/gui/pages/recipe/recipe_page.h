@@ -10,7 +10,6 @@ class QPlainTextEdit;
 namespace stagecraft::gui {
 
 class LivePlot;
-class RecipeForm;
 class SampleView;
 
 /// What to train on, how, and where: every option of `stagecraft train` that is not the plan's.
@@ -27,13 +26,8 @@ class RecipePage : public QWidget {
 
  private:
   QWidget* make_problem_bar();
-  QWidget* make_data_card();
-  QWidget* make_loss_card();
-  QWidget* make_optimizer_card();
-  QWidget* make_run_card();
+  QWidget* make_settings_card(const QString& title, Group group);
   QWidget* make_launch_card();
-  /// Hides the control's row for the zoo's models, which leave nothing open.
-  void show_for_exports(RecipeForm& form, QWidget* control);
   void show_document();
   void show_rate();
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "app/gui/widgets/colors.h"
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/colors.h"
 #include "core/data/dataset.h"
 
 namespace stagecraft::gui {

@@ -7,9 +7,13 @@
 #include <QJsonObject>
 #include <QWidget>
 
-#include "core/api/requests.h"
+#include "app/gui/common/wording.h"
 #include "app/gui/runs/command_line.h"
+#include "core/api/command_line.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/base/error.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 
@@ -67,7 +71,7 @@ void Training::go_on() {
       (this->*act)();
     }
   } catch (const InputError& error) {
-    emit failed(QString::fromUtf8(error.what()));
+    emit failed(message_of(error));
   }
 }
 
@@ -78,12 +82,14 @@ QStringList Training::command(bool write_files) const {
   const SnapshotPtr snapshot = document_.snapshot();
   const Settings file = plan_file_of(*snapshot);
   const QString out = new_run_folder(file.model);
-  auto arguments = plan_arguments(file, snapshot->plan, snapshot->dag());
-  if (!arguments) {
-    arguments = {out + ".json"};
-    if (write_files && QDir().mkpath(runs_folder())) write_plan(arguments->front().toStdString(), file);
+  QStringList arguments;
+  if (const auto words = plan_arguments(file, snapshot->plan, snapshot->dag())) {
+    for (const std::string& word : *words) arguments << QString::fromStdString(word);
+  } else {
+    arguments << out + ".json";
+    if (write_files && QDir().mkpath(runs_folder())) write_plan(arguments.front().toStdString(), file);
   }
-  return train_command(*arguments << "--out" << out);
+  return train_command(arguments << "--out" << out);
 }
 
 void Training::copy_command() {
@@ -108,8 +114,8 @@ void Training::start_verification() {
   verifier_ = new Command({"verify", scratch_.filePath(kPlanFile), "--json"}, this);
   verify->setText(tr("Cancel &Verifying"));
   emit reported(tr("Verifying the plan…"));
-  connect(verifier_, &Command::ended, this, [this](const QString& error) {
-    const QJsonObject report = QJsonDocument::fromJson(verifier_->take_output()).object();
+  connect(verifier_, &Command::ended, this, [this](const QString& error, const QByteArray& output) {
+    const QJsonObject report = QJsonDocument::fromJson(output).object();
     end_verification();
     double largest = 0;
     for (const auto& stage : report["stages"].toArray()) {

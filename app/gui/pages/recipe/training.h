@@ -5,8 +5,8 @@
 #include <QTemporaryDir>
 
 #include "app/gui/common/command.h"
-#include "app/gui/runs/run_list.h"
 #include "app/gui/document/recipe_draft.h"
+#include "app/gui/runs/run_list.h"
 
 namespace stagecraft::gui {
 

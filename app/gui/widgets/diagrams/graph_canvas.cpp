@@ -5,11 +5,13 @@
 #include <QTimer>
 #include <cmath>
 
-#include "core/api/requests.h"
+#include "app/gui/common/text.h"
 #include "app/gui/widgets/colors.h"
 #include "app/gui/widgets/plan_text.h"
-#include "app/gui/common/text.h"
+#include "core/api/open.h"
+#include "core/api/snapshot.h"
 #include "core/export/graphviz.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -36,7 +38,7 @@ GraphCanvas::GraphCanvas(Document& document, Selection& selection, const Playbac
   show_document();
 }
 
-GraphCanvas::~GraphCanvas() { stop_dot(); }
+GraphCanvas::~GraphCanvas() { dot_.cancel(); }
 
 // The graph of what is being opened is shown at once, so that Graphviz and the planner work side by side.
 void GraphCanvas::show_document() {
@@ -46,7 +48,7 @@ void GraphCanvas::show_document() {
   update();
   if (before != measurement_ &&
       !(before && measurement_ && same_nodes(before->profile.dag, measurement_->profile.dag))) {
-    stop_dot();
+    dot_.cancel();
     picture_.reset();
     outline_.reset();
     layouts_.clear();
@@ -71,30 +73,23 @@ void GraphCanvas::show_stages() {
 }
 
 void GraphCanvas::lay_out(int anchor) {
-  stop_dot();
+  dot_.cancel();
   const GraphLayout sketch = sketch_layout(measurement_->profile.dag, *outline_);
   const QByteArray source = dot_source(sketch);
   if (layouts_.contains(source)) return place(sketch, layouts_[source], anchor);
-  dot_ = new QProcess(this);
-  connect(
-      dot_, &QProcess::errorOccurred, this,
-      [this](QProcess::ProcessError error) {
-        if (error != QProcess::FailedToStart) return;
-        emit failed(tr("Graphviz (%1) cannot be started: %2.").arg(dot_->program(), dot_->errorString()));
+  dot_.ask(
+      [source](const std::stop_token& stop) {
+        return QByteArray::fromStdString(run_dot(source.toStdString(), "json0", stop));
       },
-      Qt::QueuedConnection);
-  connect(dot_, &QProcess::finished, this,
-          [this, sketch, source, anchor] { place(sketch, layouts_[source] = dot_->readAllStandardOutput(), anchor); });
-  dot_->start(QString::fromStdString(dot_program()), {"-Tjson0"});
-  dot_->write(source);
-  dot_->closeWriteChannel();
+      [this, sketch, source, anchor](const QByteArray& json) { place(sketch, layouts_[source] = json, anchor); },
+      [this](const QString& message) { emit failed(message); });
 }
 
 void GraphCanvas::place(GraphLayout sketch, const QByteArray& json, int anchor) {
   auto layout = parse_layout(std::move(sketch), *outline_, json);
   if (!layout) {
     layouts_.clear();
-    emit failed(tr("Graphviz could not lay out the graph. %1").arg(QString::fromUtf8(dot_->readAllStandardError())));
+    emit failed(tr("Graphviz could not lay out the graph."));
     return;
   }
   const std::optional<GraphPicture> old = std::exchange(picture_, GraphPicture(std::move(*layout)));
@@ -108,10 +103,7 @@ void GraphCanvas::place(GraphLayout sketch, const QByteArray& json, int anchor) 
     if (const int boxes = count_of(coarser.items()); boxes >= kFewestBoxes && boxes < count_of(box_marks_)) {
       outline_ = coarser;
       picture_.reset();
-      // Later, since this may be a call from the process that is about to be replaced.
-      return QTimer::singleShot(0, this, [this] {
-        if (outline_) lay_out(-1);
-      });
+      return lay_out(-1);
     }
   }
   if (keeps_view) {
@@ -122,14 +114,6 @@ void GraphCanvas::place(GraphLayout sketch, const QByteArray& json, int anchor) 
     reveal_selection();
   }
   emit laid_out();
-}
-
-void GraphCanvas::stop_dot() {
-  if (!dot_) return;
-  dot_->disconnect(this);
-  dot_->kill();
-  dot_->waitForFinished();
-  delete dot_;
 }
 
 void GraphCanvas::set_collapsed(int block, bool collapsed) {

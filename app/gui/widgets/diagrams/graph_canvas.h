@@ -2,14 +2,14 @@
 
 #include <QHash>
 #include <QPointer>
-#include <QProcess>
 #include <QWidget>
 #include <optional>
 
+#include "app/gui/common/background.h"
 #include "app/gui/document/playback.h"
 #include "app/gui/document/selection.h"
-#include "app/gui/widgets/figure.h"
 #include "app/gui/widgets/diagrams/graph_painter.h"
+#include "app/gui/widgets/figure.h"
 
 namespace stagecraft::gui {
 
@@ -79,7 +79,6 @@ class GraphCanvas : public QWidget {
   /// `anchor` is a node that should stay where it is in the view, or -1.
   void lay_out(int anchor);
   void place(GraphLayout sketch, const QByteArray& json, int anchor);
-  void stop_dot();
   void reveal_selection();
   void paint_minimap(QPainter& painter) const;
   void paint_legend(QPainter& painter, const QRectF& view) const;
@@ -89,7 +88,7 @@ class GraphCanvas : public QWidget {
   MeasurementPtr measurement_;
   std::optional<Outline> outline_;
   std::optional<GraphPicture> picture_;
-  QPointer<QProcess> dot_;
+  Background dot_;
   QHash<QByteArray, QByteArray> layouts_;  ///< Graphviz's answers for this graph, by their source
   bool fitted_ = true;                     ///< until the user zooms or pans
   Overlay overlay_ = Overlay::stages;

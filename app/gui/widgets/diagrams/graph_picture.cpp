@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/partition/boundaries.h"
 #include "core/base/indices.h"
+#include "core/partition/boundaries.h"
 
 namespace stagecraft::gui {
 namespace {

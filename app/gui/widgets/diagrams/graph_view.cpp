@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "app/gui/common/text.h"
 #include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/plan_text.h"
-#include "app/gui/common/text.h"
 
 namespace stagecraft::gui {
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "app/gui/common/text.h"
 #include "app/gui/widgets/colors.h"
 #include "app/gui/widgets/plan_text.h"
-#include "app/gui/common/text.h"
 #include "core/base/indices.h"
 
 namespace stagecraft::gui {

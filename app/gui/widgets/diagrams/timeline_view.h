@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
-#include "app/gui/widgets/figure.h"
 #include "app/gui/widgets/diagrams/timeline_picture.h"
+#include "app/gui/widgets/figure.h"
 
 namespace stagecraft::gui {
 

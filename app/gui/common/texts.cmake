@@ -1,0 +1,30 @@
+# cmake -DCORE=FOLDER -DHEADER=FILE -P texts.cmake
+# Lists the core's messages and the words of its table of settings for lupdate, in a header that nothing compiles.
+set(literals "([ \n]*\"([^\"\\\\]|\\\\.)*\")+")
+set(texts "")
+
+macro(list_texts context opening)
+  string(REGEX MATCHALL "${opening}${literals}" found "${source}")
+  foreach(text IN LISTS found)
+    string(REGEX REPLACE "^${opening}(.*)" "\\1" text "${text}")
+    string(APPEND texts "QT_TRANSLATE_NOOP(\"${context}\", ${text})\n")
+  endforeach()
+endmacro()
+
+file(GLOB_RECURSE files ${CORE}/*.cpp)
+foreach(file IN LISTS files)
+  file(READ ${file} source)
+  # CMake's lists give these a meaning.
+  string(REPLACE ";" "\\073" source "${source}")
+  string(REPLACE "[" "\\133" source "${source}")
+  string(REPLACE "]" "\\135" source "${source}")
+  list_texts(Messages "diagnose[(][ \n]*\"[a-z0-9-]+\",")
+  list_texts(Messages "refuse[(][ \n]*\"[a-z0-9-]+\",")
+  if(file MATCHES "/settings/table.cpp$")
+    list_texts(Messages "[.]otherwise =")
+    foreach(member label help blank choices)
+      list_texts(Settings "[.]${member} =")
+    endforeach()
+  endif()
+endforeach()
+file(WRITE ${HEADER} "${texts}")

@@ -1,0 +1,1 @@
+stagecraft_library(api PUBLIC stagecraft_planner stagecraft_export stagecraft_run)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/plan/plan.h"
+#include "core/settings/table.h"
+
+namespace stagecraft {
+
+/// The words that give a setting this value on the command line. None for an open or empty one.
+std::vector<std::string> option_words(const Setting& setting, const SettingValue& value);
+
+/// MODEL and the options of `stagecraft train` that say all that a settled plan does. Nothing if that takes a file, as
+/// a CSV schedule does.
+std::optional<std::vector<std::string>> plan_arguments(const Settings& settings, const Plan& plan, const Dag& dag);
+
+}  // namespace stagecraft

@@ -1,0 +1,1 @@
+stagecraft_library(estimate PUBLIC stagecraft_plan)

@@ -1,0 +1,1 @@
+stagecraft_library(model SUBFOLDERS batch pt2 zoo PUBLIC stagecraft_settings)

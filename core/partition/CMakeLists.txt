@@ -1,0 +1,1 @@
+stagecraft_library(partition SUBFOLDERS search PUBLIC stagecraft_model)

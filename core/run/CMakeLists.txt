@@ -1,0 +1,1 @@
+stagecraft_library(run PUBLIC stagecraft_plan stagecraft_data)
