@@ -2,6 +2,7 @@
 
 // What the kernels do to one element. The CPU's loops and the GPU's threads both call these.
 
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 
@@ -22,8 +23,8 @@ struct Update {
   float* first = nullptr;  ///< the state that the rule keeps, if any; the next likewise
   float* second = nullptr;
   std::int64_t count = 0;
-  const float* squared_norm = nullptr;  ///< of the whole model's gradient, on the device; null without clipping
-  float clip_norm = 0;
+  const float* squared_norm = nullptr;  ///< of the whole model's gradient, on the device; null if it is not needed
+  float clip_norm = 0;                  ///< 0 for no clipping
   float rate = 0;
   float decay = 0;
   float momentum = 0;
@@ -31,16 +32,23 @@ struct Update {
   float second_correction = 1;
   bool nesterov = false;
   Rule rule = Rule::sgd;
+  float loss_scale = 0;  ///< that the gradients carry; 0 without loss scaling
 };
 
 inline constexpr double kAdamBeta1 = 0.9;
 inline constexpr double kAdamBeta2 = 0.999;
 
-/// As `clip_grad_norm_` scales.
+/// Under loss scaling, a step whose gradients have overflowed only clears them.
+STAGECRAFT_ANYWHERE inline bool skips(const Update& update) {
+  return update.loss_scale > 0 && !(*update.squared_norm <= FLT_MAX);
+}
+
+/// Undoes the loss scale, and then scales as `clip_grad_norm_` does.
 STAGECRAFT_ANYWHERE inline float clip_factor(const Update& update) {
-  if (update.squared_norm == nullptr) return 1;
-  const float factor = update.clip_norm / (sqrtf(*update.squared_norm) + 1e-6F);
-  return factor > 1 ? 1 : factor;
+  const float unscale = update.loss_scale > 0 ? 1 / update.loss_scale : 1;
+  if (update.clip_norm == 0) return unscale;
+  const float factor = update.clip_norm / (sqrtf(*update.squared_norm) * unscale + 1e-6F);
+  return factor > 1 ? unscale : factor * unscale;
 }
 
 STAGECRAFT_ANYWHERE inline void update_element(const Update& update, float clip, std::int64_t i) {

@@ -856,8 +856,8 @@
         <translation>{} 无法运行：LibTorch 没有该算子。请用 PyTorch 自带的算子编写该模块。</translation>
     </message>
     <message>
-        <source>{} cannot run: LibTorch&apos;s version of it has no argument &apos;{}&apos;. Export with PyTorch 2.10.</source>
-        <translation>{} 无法运行：LibTorch 中的该算子没有参数“{}”。请用 PyTorch 2.10 导出。</translation>
+        <source>{} cannot run: LibTorch&apos;s version of it has no argument &apos;{}&apos;. Export with PyTorch {}.{}.</source>
+        <translation>{} 无法运行：LibTorch 中的该算子没有参数“{}”。请用 PyTorch {}.{} 导出。</translation>
     </message>
     <message>
         <source>The data does not fit {}: {}. Check that its indices are within the model&apos;s range.</source>
@@ -893,7 +893,7 @@
     </message>
     <message>
         <source>@machine {}: estimates times from operation counts, which this profile lacks. Give the model itself, or a machine file without &quot;device&quot;, which keeps the profile&apos;s times.</source>
-        <translation>@machine {}：需要根据运算量估算时间，但此性能剖析中没有运算量。请给出模型本身，或不含 "device" 的机器文件（沿用剖析所得的时间）。</translation>
+        <translation>@machine {}：需要根据运算量估算时间，但此性能剖析中没有运算量。请给出模型本身，或不含 &quot;device&quot; 的机器文件（沿用剖析所得的时间）。</translation>
     </message>
     <message>
         <source>@machine: &apos;{}&apos; is neither a file nor a preset.</source>
@@ -901,7 +901,7 @@
     </message>
     <message>
         <source>{}: &quot;device&quot; is &apos;{}&apos;, which is no preset.</source>
-        <translation>{}："device" 为“{}”，不是预设。</translation>
+        <translation>{}：&quot;device&quot; 为“{}”，不是预设。</translation>
     </message>
     <message>
         <source>{} The presets are: {}.</source>
@@ -2159,6 +2159,10 @@
         <translation>检查点间隔</translation>
     </message>
     <message>
+        <source>Loader threads</source>
+        <translation>加载线程数</translation>
+    </message>
+    <message>
         <source>As exported</source>
         <translation>按导出的图训练</translation>
     </message>
@@ -2219,8 +2223,8 @@
         <translation>用于梯度全归约的流数</translation>
     </message>
     <message>
-        <source>bf16 is mixed precision over float32 weights; tf32 is for GPUs</source>
-        <translation>bf16 是基于 float32 权重的混合精度；tf32 用于 GPU</translation>
+        <source>bf16 and fp16 are mixed precision, fp16 with loss scaling. On GPUs, fp32 uses TF32 in convolutions, tf32 in all products, and strict-fp32 in none</source>
+        <translation>bf16 和 fp16 是混合精度，fp16 带损失缩放。在 GPU 上，fp32 在卷积中使用 TF32，tf32 在所有乘法中使用，strict-fp32 则完全不用</translation>
     </message>
     <message>
         <source>Where to run; auto takes the GPUs if there are enough</source>
@@ -2387,6 +2391,10 @@
         <translation>两次检查点之间的步数</translation>
     </message>
     <message>
+        <source>Threads that read and augment data, in each process</source>
+        <translation>每个进程中读取和增强数据的线程数</translation>
+    </message>
+    <message>
         <source>Take the exported graph as it is, where it may differ from the model&apos;s code</source>
         <translation>即使导出的图可能与模型代码不同，也按原样使用</translation>
     </message>
@@ -2489,6 +2497,10 @@
     <message>
         <source>5 minutes</source>
         <translation>5 分钟</translation>
+    </message>
+    <message>
+        <source>from the cores</source>
+        <translation>由核心数决定</translation>
     </message>
     <message>
         <source>Automatic|CPU|CUDA</source>

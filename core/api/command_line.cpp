@@ -58,7 +58,6 @@ std::optional<std::vector<std::string>> plan_arguments(const Settings& settings,
   options.pinned.clear();
   options.module_cuts = false;
   if (options.overlap == true) options.overlap.reset();
-  if (options.cuda_graphs == false) options.cuda_graphs.reset();
   if (given.recipe.precision == Precision::fp32) given.recipe.precision.reset();
   std::vector<std::string> words{settings.model};
   for (const Setting& setting : all_settings()) {

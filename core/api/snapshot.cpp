@@ -53,6 +53,7 @@ Settings request_of(const Snapshot& snapshot) {
   request.options.stages = snapshot.stage_count();
   request.options.micro_batches = asked.micro_batches;
   request.options.objective = asked.objective;
+  request.options.cuda_graphs = asked.cuda_graphs;
 
   collapse_stage_lists(request.options);
   if (has_fewest_stage_streams(brief_of(request.options, request.recipe), snapshot.profile()))

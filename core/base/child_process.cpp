@@ -64,10 +64,7 @@ ChildResult run_child(const std::vector<std::string>& command, const ChildOption
   const double start = clock_seconds();
   for (int open = reproc::event::out | reproc::event::err; open != 0;) {
     result.timed_out = options.limit_seconds && clock_seconds() - start > *options.limit_seconds;
-    if (result.timed_out || options.stop.stop_requested()) {
-      child.kill();
-      break;
-    }
+    if (result.timed_out || options.stop.stop_requested()) break;
     const auto [events, error] = child.poll(open, kStopPoll);
     if (error == std::errc::interrupted) continue;
     if (error) break;
@@ -80,7 +77,8 @@ ChildResult run_child(const std::vector<std::string>& command, const ChildOption
       errors.erase(0, end + 1);
     }
   }
-  result.status = child.wait(reproc::infinite).first;
+  const bool abandoned = result.timed_out || options.stop.stop_requested();
+  result.status = (abandoned ? child.stop(setup.stop) : child.wait(reproc::infinite)).first;
   return result;
 }
 
@@ -95,9 +93,9 @@ int start_detached(const std::vector<std::string>& command, const std::filesyste
   if (error) refuse_start(command.front(), error.message());
   if (is_child) start_in_new_session(command);
   std::string answer;
-  reproc::drain(starter, reproc::sink::string(answer), reproc::sink::null);
-  starter.wait(reproc::infinite);
-  const auto number = read_number<int>(answer);
+  if (const std::error_code failure = reproc::drain(starter, reproc::sink::string(answer), reproc::sink::null))
+    refuse_start(command.front(), failure.message());
+  const auto number = starter.wait(reproc::infinite).first == 0 ? read_number<int>(answer) : std::nullopt;
   if (!number) refuse_start(command.front(), answer);
   return *number;
 }

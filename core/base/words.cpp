@@ -18,7 +18,7 @@ bool same_word(std::string_view a, std::string_view b) {
 }
 
 std::string shell_word(std::string_view path) {
-  const std::string word = fmt::format("{}{}", path.starts_with('-') ? "./" : "", path);  // or it would be an option
+  std::string word = fmt::format("{}{}", path.starts_with('-') ? "./" : "", path);  // or it would be an option
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c >= 0x80 || std::string_view("_-./:,+@%").find(c) != std::string_view::npos;
   };

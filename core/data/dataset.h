@@ -73,11 +73,25 @@ struct SkippedSample {
   std::string message;  ///< names the file and the cause
 };
 
+/// What turns a byte of an image into a model's input: byte * factor + offset, by channel.
+struct PixelScale {
+  std::vector<float> factors, offsets;
+  DType type = DType::float32;
+};
+
+/// How inputs are wanted. Data that would gain nothing by the last two gives the first.
+enum class SampleForm {
+  plain,
+  bytes,   ///< images before they are normalised, which is a quarter of the size
+  unread,  ///< only the targets matter, so the batch may have no inputs
+};
+
 struct Batch {
   int samples = 0;
   std::vector<HostTensor> inputs;  ///< as in DataSpec::inputs
   std::optional<HostTensor> targets;
-  std::vector<SkippedSample> skipped;  ///< left out, and not counted in `samples`
+  std::vector<SkippedSample> skipped;     ///< left out, and not counted in `samples`
+  std::optional<PixelScale> pixel_scale;  ///< if the inputs are SampleForm::bytes
 };
 
 class Dataset {
@@ -86,8 +100,14 @@ class Dataset {
   virtual const DataSpec& spec() const = 0;
   /// With a seed, each sample is augmented by a draw that depends only on that seed and its index. Unreadable samples
   /// are left out. Several threads may call this at once.
-  virtual Batch load(Split split, std::span<const std::int64_t> indices,
-                     std::optional<std::uint64_t> augmentation_seed) const = 0;
+  Batch load(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> augmentation_seed,
+             SampleForm form = SampleForm::plain) const {
+    return read(split, indices, augmentation_seed, form);
+  }
+
+ private:
+  virtual Batch read(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> augmentation_seed,
+                     SampleForm form) const = 0;
 };
 
 /// What the model and the recipe ask for, as far as that is known before the data is open.

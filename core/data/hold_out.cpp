@@ -31,10 +31,11 @@ class HeldOut final : public Dataset {
 
   const DataSpec& spec() const override { return spec_; }
 
-  Batch load(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> seed) const override {
+  Batch read(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> seed,
+             SampleForm form) const override {
     std::vector<std::int64_t> in_whole;
     for (const std::int64_t index : indices) in_whole.push_back((split == Split::train ? train_ : test_).at(index));
-    return whole_->load(Split::train, in_whole, seed);
+    return whole_->load(Split::train, in_whole, seed, form);
   }
 
  private:

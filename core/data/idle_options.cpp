@@ -26,7 +26,7 @@ void for_each_idle_option(Place& recipe, const DataSpec& spec, const Visit& visi
   if (spec.kind != DataKind::images) {
     if (!recipe.mean.empty()) visit("mean", holds, recipe.mean);
     if (!recipe.deviation.empty()) visit("std", holds, recipe.deviation);
-    if (recipe.flip == true) visit("flip", holds, recipe.flip);
+    if (recipe.flip.value_or(false)) visit("flip", holds, recipe.flip);
   }
   if (recipe.image_size && !spec.images) visit("image-size", holds, recipe.image_size);
   if (recipe.sequence_length && spec.kind != DataKind::tokens)

@@ -21,19 +21,28 @@
 namespace stagecraft {
 namespace {
 
-constexpr std::size_t kBatchesAhead = 2;
 /// A batch of large photographs takes seconds, so it is loaded in pieces, which threads share and between which they
 /// can stop.
 constexpr int kSamplesPerPiece = 16;
-constexpr int kMaxThreads = 16;
+constexpr int kThreadsBesideCpus = 16, kThreadsBesideGpus = 64;
+/// Batches are loaded ahead as far as it takes to give each thread two pieces, within these bounds.
+constexpr int kFewestAhead = 2, kUsualAhead = 4, kMostAhead = 32;
+constexpr double kMostBytesAhead = 1 << 30;
 constexpr std::int64_t kMaxBatchBytes = std::int64_t{64} << 30;
 
 enum class Draw : std::uint64_t { order, augmentation };
 
-int usual_threads() {
+int own_cores() {
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
-  return std::min(CPU_COUNT(&cores) / 2, kMaxThreads);
+  return CPU_COUNT(&cores);
+}
+
+double batch_bytes(const DataSpec& spec, double samples) {
+  double bytes = 0;
+  for (const Field& input : spec.inputs)
+    bytes += static_cast<double>(input.type.bytes()) * (input.shared ? 1 : samples);
+  return bytes;
 }
 
 std::int64_t count_steps(const DataSpec& spec, const LoaderOptions& options) {
@@ -51,139 +60,213 @@ std::int64_t count_steps(const DataSpec& spec, const LoaderOptions& options) {
   return (samples + (options.drop_last ? 0 : options.batch - 1)) / options.batch;
 }
 
-void append(HostTensor& whole, const HostTensor& piece, const Field& field, std::size_t final_samples) {
-  if (field.shared) return;
-  whole.bytes.reserve(field.type.bytes() * final_samples);
-  whole.bytes.insert(whole.bytes.end(), piece.bytes.begin(), piece.bytes.end());
-  whole.type.shape[0] += piece.type.shape[0];
+/// Adds `samples` to the whole: those of the piece, or zeros if it is null.
+void append(HostTensor& whole, const HostTensor* piece, int samples) {
+  whole.type.shape[0] += samples;
+  if (piece != nullptr) whole.bytes.insert(whole.bytes.end(), piece->bytes.begin(), piece->bytes.end());
+  whole.bytes.resize(whole.type.bytes());
+}
+
+/// The first piece has inputs.
+Batch joined(std::vector<Batch> pieces, const DataSpec& spec) {
+  Batch batch = std::move(pieces.front());
+  std::size_t samples = batch.samples;
+  for (const Batch& piece : std::span(pieces).subspan(1)) samples += piece.samples;
+  for (std::size_t i = 0; i < batch.inputs.size() && batch.samples > 0; ++i) {
+    std::vector<std::byte>& bytes = batch.inputs[i].bytes;
+    if (!spec.inputs[i].shared) bytes.reserve(bytes.size() / batch.samples * samples);
+  }
+  for (const Batch& piece : std::span(pieces).subspan(1)) {
+    for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
+      if (!spec.inputs[i].shared)
+        append(batch.inputs[i], piece.inputs.empty() ? nullptr : &piece.inputs[i], piece.samples);
+    }
+    if (batch.targets) append(*batch.targets, &*piece.targets, piece.samples);
+    batch.samples += piece.samples;
+    batch.skipped.insert(batch.skipped.end(), piece.skipped.begin(), piece.skipped.end());
+  }
+  return batch;
 }
 
 }  // namespace
 
+int threads_beside_gpus(int processes_on_host, int lanes) {
+  // A launcher may already have given each process its own cores.
+  const int share = std::min(own_cores(), static_cast<int>(std::thread::hardware_concurrency()) / processes_on_host);
+  return std::clamp(share - lanes, 1, kThreadsBesideGpus);
+}
+
 void check_batch_bytes(const DataSpec& spec, const LoaderOptions& options) {
   const auto samples = static_cast<double>(std::min<std::int64_t>(options.batch, spec.samples(options.split)));
-  double bytes = 0;
-  for (const Field& input : spec.inputs)
-    bytes += static_cast<double>(input.type.bytes()) * (input.shared ? 1 : samples);
+  const double bytes = batch_bytes(spec, samples);
   if (bytes > kMaxBatchBytes) {
     refuse("batch-too-large", "A batch of {} samples has {}, over the limit of {}. Lower @batch.", samples,
            format_bytes(bytes), format_bytes(kMaxBatchBytes));
   }
 }
 
-struct Loader::Worker {
-  Worker(std::shared_ptr<const Dataset> source, const LoaderOptions& options)
-      : dataset(std::move(source)),
-        options(options),
-        steps_per_epoch(count_steps(dataset->spec(), options)),
-        threads(options.threads.value_or(usual_threads())),
-        thread([this](const std::stop_token& stop) { run(stop); }) {}
+class Loader::Pool {
+  struct Epoch {
+    std::int64_t number = 0;
+    std::vector<std::int64_t> order;
+    std::optional<std::uint64_t> augmentation_seed;
+  };
 
-  void run(const std::stop_token& stop) {
-    pthread_setname_np(pthread_self(), "loader");
-    for (std::int64_t step = options.first_step;; ++step) {
-      std::packaged_task<Batch()> task([&] { return load(step, stop); });
-      task();
-      std::unique_lock lock(mutex);
-      ready.push_back(task.get_future());
-      changed.notify_all();
-      changed.wait(lock, stop, [&] { return ready.size() < kBatchesAhead; });
-      if (stop.stop_requested()) return;
-    }
+  /// A batch on its way.
+  struct PendingBatch {
+    struct Piece {
+      std::span<const std::int64_t> indices;
+      SampleForm form;
+    };
+
+    std::shared_ptr<const Epoch> epoch;
+    std::int64_t position = 0;  ///< in the epoch's steps
+    std::vector<Piece> pieces;
+    std::vector<Batch> loaded;  ///< by piece; the next likewise
+    std::vector<std::exception_ptr> errors;
+    std::size_t taken = 0;
+    std::atomic<std::size_t> done = 0;
+    std::packaged_task<Batch()> finish;
+    std::future<Batch> batch;  ///< or what loading it threw
+  };
+
+ public:
+  Pool(std::shared_ptr<const Dataset> dataset, const LoaderOptions& options)
+      : dataset_(std::move(dataset)),
+        options_(options),
+        steps_per_epoch_(count_steps(dataset_->spec(), options)),
+        next_step_(options.first_step) {
+    const int threads = options.threads.value_or(std::clamp(own_cores() / 2, 1, kThreadsBesideCpus));
+    const int wanted = std::clamp(divide_up(2 * threads * kSamplesPerPiece, options.batch), kUsualAhead, kMostAhead);
+    const double affordable = kMostBytesAhead / batch_bytes(dataset_->spec(), options.batch);
+    ahead_ = static_cast<std::size_t>(std::clamp<double>(affordable, kFewestAhead, wanted));
+    for (int i = 0; i < threads; ++i) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  }
+  Pool(const Pool&) = delete;
+  ~Pool() {
+    for (std::jthread& thread : threads_) thread.request_stop();
   }
 
-  std::uint64_t seed_for(Draw draw) const {
-    return hash_numbers({options.seed, static_cast<std::uint64_t>(draw), static_cast<std::uint64_t>(epoch)});
+  std::int64_t steps_per_epoch() const { return steps_per_epoch_; }
+
+  Batch next() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return !queue_.empty(); });
+    const std::shared_ptr<PendingBatch> pending = queue_.front();
+    lock.unlock();
+    pending->batch.wait();
+    lock.lock();
+    queue_.pop_front();
+    changed_.notify_all();
+    lock.unlock();
+    last_ = {pending->epoch, pending->position};
+    return filled(pending->batch.get());
   }
 
-  void start_epoch(std::int64_t number) {
-    order.resize(dataset->spec().samples(options.split));
-    std::iota(order.begin(), order.end(), std::int64_t{0});
-    epoch = number;
-    if (options.shuffle) SplitMix(seed_for(Draw::order)).shuffle(order);
+  Batch last_again_whole() const { return filled(whole(last_.second)); }
+
+ private:
+  std::span<const std::int64_t> indices_at(const Epoch& epoch, std::int64_t position) const {
+    const auto rest = std::span(epoch.order).subspan(position * options_.batch);
+    return rest.first(std::min<std::size_t>(options_.batch, rest.size()));
   }
 
-  Batch load(std::int64_t step, const std::stop_token& stop) {
-    if (step / steps_per_epoch != epoch) start_epoch(step / steps_per_epoch);
-    Batch batch = load_from(step % steps_per_epoch * options.batch, stop);
-    // A step cannot train on nothing, so it borrows the samples of the next that has any.
-    for (std::int64_t later = 1; batch.samples == 0 && options.split == Split::train && !stop.stop_requested();
-         ++later) {
-      if (later == steps_per_epoch)
+  /// In the epoch of the last batch, and on the calling thread.
+  Batch whole(std::int64_t position) const {
+    const Epoch& epoch = *last_.first;
+    return dataset_->load(options_.split, indices_at(epoch, position), epoch.augmentation_seed, options_.form);
+  }
+
+  /// A step cannot train on nothing, so it borrows the samples of the next that has any.
+  Batch filled(Batch batch) const {
+    for (std::int64_t later = 1; batch.samples == 0 && options_.split == Split::train; ++later) {
+      if (later == steps_per_epoch_)
         refuse("no-training-image", "No training image can be read. One is {}", batch.skipped.at(0).message);
-      Batch other = load_from((step + later) % steps_per_epoch * options.batch, stop);
+      Batch other = whole((last_.second + later) % steps_per_epoch_);
       other.skipped.insert(other.skipped.begin(), batch.skipped.begin(), batch.skipped.end());
       batch = std::move(other);
     }
     return batch;
   }
 
-  /// `first` is a position in the epoch's order.
-  Batch load_from(std::int64_t first, const std::stop_token& stop) const {
-    const auto indices =
-        std::span(order).subspan(first, std::min<std::int64_t>(options.batch, std::ssize(order) - first));
-    std::optional<std::uint64_t> seed;
-    if (options.augment) seed = seed_for(Draw::augmentation);
-
-    std::vector<std::packaged_task<Batch()>> tasks;
-    std::vector<std::future<Batch>> pieces;
-    for (std::size_t done = 0; done < indices.size(); done += kSamplesPerPiece) {
-      const auto piece = indices.subspan(done, std::min<std::size_t>(kSamplesPerPiece, indices.size() - done));
-      tasks.emplace_back([this, piece, seed] { return dataset->load(options.split, piece, seed); });
-      pieces.push_back(tasks.back().get_future());
-    }
-    std::atomic<std::size_t> taken = 0;
-    const auto work = [&] {
-      for (std::size_t i = taken++; i < tasks.size() && !stop.stop_requested(); i = taken++) tasks[i]();
+  std::shared_ptr<const Epoch> make_epoch(std::int64_t number) const {
+    const auto seed_for = [&](Draw draw) {
+      return hash_numbers({options_.seed, static_cast<std::uint64_t>(draw), static_cast<std::uint64_t>(number)});
     };
-    std::vector<std::jthread> helpers;
-    for (int i = 1; i < std::min(threads, count_of(tasks)); ++i) helpers.emplace_back(work);
-    work();
-    helpers.clear();
-    if (stop.stop_requested()) return {};
-
-    const DataSpec& spec = dataset->spec();
-    Batch batch = pieces[0].get();
-    for (std::future<Batch>& next : std::span(pieces).subspan(1)) {
-      const Batch piece = next.get();
-      for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
-        append(batch.inputs[i], piece.inputs[i], spec.inputs[i], indices.size());
-      }
-      if (batch.targets) append(*batch.targets, *piece.targets, *spec.targets, indices.size());
-      batch.samples += piece.samples;
-      batch.skipped.insert(batch.skipped.end(), piece.skipped.begin(), piece.skipped.end());
-    }
-    return batch;
+    Epoch epoch{number, std::vector<std::int64_t>(dataset_->spec().samples(options_.split))};
+    std::iota(epoch.order.begin(), epoch.order.end(), std::int64_t{0});
+    if (options_.shuffle) SplitMix(seed_for(Draw::order)).shuffle(epoch.order);
+    if (options_.augment) epoch.augmentation_seed = seed_for(Draw::augmentation);
+    return std::make_shared<Epoch>(std::move(epoch));
   }
-  const std::shared_ptr<const Dataset> dataset;
-  const LoaderOptions options;
-  const std::int64_t steps_per_epoch;
-  const int threads;
 
-  // Only the thread uses these two.
-  std::int64_t epoch = -1;
-  std::vector<std::int64_t> order;
+  void queue_next_step() {
+    const std::int64_t step = next_step_++;
+    if (!epoch_ || epoch_->number != step / steps_per_epoch_) epoch_ = make_epoch(step / steps_per_epoch_);
+    PendingBatch& pending = *queue_.emplace_back(std::make_shared<PendingBatch>(epoch_, step % steps_per_epoch_));
+    const auto indices = indices_at(*epoch_, pending.position);
+    std::vector<bool> read =
+        options_.inputs_read ? options_.inputs_read(count_of(indices)) : std::vector(indices.size(), true);
+    read.front() = true;  // which shows the inputs' form
+    for (std::size_t first = 0, end = 0; first < indices.size(); first = end) {
+      while (end < indices.size() && end - first < kSamplesPerPiece && read[end] == read[first]) ++end;
+      pending.pieces.push_back({indices.subspan(first, end - first), read[first] ? options_.form : SampleForm::unread});
+    }
+    pending.loaded.resize(pending.pieces.size());
+    pending.errors.resize(pending.pieces.size());
+    pending.finish = std::packaged_task<Batch()>([this, &pending] {
+      for (const std::exception_ptr& error : pending.errors) {
+        if (error) std::rethrow_exception(error);
+      }
+      return joined(std::move(pending.loaded), dataset_->spec());
+    });
+    pending.batch = pending.finish.get_future();
+    changed_.notify_all();
+  }
 
-  std::mutex mutex;
-  std::condition_variable_any changed;
-  std::deque<std::future<Batch>> ready;  ///< each holds a batch, or what loading it threw
-  std::jthread thread;                   ///< last, so that it ends before the rest is destroyed
+  void work(const std::stop_token& stop) {
+    pthread_setname_np(pthread_self(), "loader");
+    const auto has_piece = [&] { return !queue_.empty() && queue_.back()->taken < queue_.back()->pieces.size(); };
+    std::unique_lock lock(mutex_);
+    while (changed_.wait(lock, stop, [&] { return has_piece() || queue_.size() < ahead_; }) && !stop.stop_requested()) {
+      if (!has_piece()) queue_next_step();
+      const std::shared_ptr<PendingBatch> pending = queue_.back();
+      const std::size_t piece = pending->taken++;
+      lock.unlock();
+      try {
+        const auto& [indices, form] = pending->pieces[piece];
+        pending->loaded[piece] = dataset_->load(options_.split, indices, pending->epoch->augmentation_seed, form);
+      } catch (...) {
+        pending->errors[piece] = std::current_exception();
+      }
+      if (++pending->done == pending->pieces.size()) pending->finish();
+      lock.lock();
+    }
+  }
+
+  const std::shared_ptr<const Dataset> dataset_;
+  const LoaderOptions options_;
+  const std::int64_t steps_per_epoch_;
+  std::size_t ahead_ = 0;
+  std::pair<std::shared_ptr<const Epoch>, std::int64_t> last_;  ///< the epoch and position of the batch that was given
+
+  std::mutex mutex_;  ///< for the next four
+  std::condition_variable_any changed_;
+  std::int64_t next_step_;
+  std::shared_ptr<const Epoch> epoch_;
+  std::deque<std::shared_ptr<PendingBatch>> queue_;  ///< only the last has pieces that no thread has taken
+  std::vector<std::jthread> threads_;                ///< last, so that they end before the rest is destroyed
 };
 
 Loader::Loader(std::shared_ptr<const Dataset> dataset, const LoaderOptions& options)
-    : worker_(std::make_unique<Worker>(std::move(dataset), options)) {}
+    : pool_(std::make_unique<Pool>(std::move(dataset), options)) {}
 
 Loader::~Loader() = default;
 
-std::int64_t Loader::steps_per_epoch() const { return worker_->steps_per_epoch; }
+std::int64_t Loader::steps_per_epoch() const { return pool_->steps_per_epoch(); }
 
-Batch Loader::next() {
-  std::unique_lock lock(worker_->mutex);
-  worker_->changed.wait(lock, [&] { return !worker_->ready.empty(); });
-  std::future<Batch> batch = std::move(worker_->ready.front());
-  worker_->ready.pop_front();
-  worker_->changed.notify_all();
-  return batch.get();
-}
+Batch Loader::next() { return pool_->next(); }
+
+Batch Loader::last_again_whole() const { return pool_->last_again_whole(); }
 
 }  // namespace stagecraft

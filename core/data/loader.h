@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include <functional>
 #include "core/data/dataset.h"
 
 namespace stagecraft {
@@ -17,7 +18,14 @@ struct LoaderOptions {
   std::uint64_t seed = 0;
   std::int64_t first_step = 0;
   std::optional<int> threads;  ///< half the cores, up to 16, unless given
+  SampleForm form = SampleForm::plain;
+  /// For each of a batch's samples, whether its inputs are read; all are without it. The others' may be left 0. Called
+  /// on the loader's threads.
+  std::function<std::vector<bool>(int samples)> inputs_read;
 };
+
+/// What the lanes leave of this process's share of the cores.
+int threads_beside_gpus(int processes_on_host, int lanes);
 
 /// Throws InputError if a batch would be over the limit.
 void check_batch_bytes(const DataSpec& spec, const LoaderOptions& options);
@@ -32,10 +40,12 @@ class Loader {
   std::int64_t steps_per_epoch() const;
   /// Rethrows what loading this batch threw. Only a test batch can be empty, if all its samples were skipped.
   Batch next();
+  /// What `next` gave last, with the inputs of every sample. Only that shows all the samples that cannot be read.
+  Batch last_again_whole() const;
 
  private:
-  struct Worker;
-  std::unique_ptr<Worker> worker_;
+  class Pool;
+  std::unique_ptr<Pool> pool_;
 };
 
 }  // namespace stagecraft

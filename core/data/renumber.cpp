@@ -24,8 +24,9 @@ class Renumbered final : public Dataset {
   const DataSpec& spec() const override { return spec_; }
 
   // Data whose classes have names gives an int64 for each sample.
-  Batch load(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> seed) const override {
-    Batch batch = data_->load(split, indices, seed);
+  Batch read(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> seed,
+             SampleForm form) const override {
+    Batch batch = data_->load(split, indices, seed, form);
     for (std::int64_t& target : std::span(reinterpret_cast<std::int64_t*>(batch.targets->bytes.data()), batch.samples))
       target = numbers_.at(target);
     return batch;

@@ -12,8 +12,9 @@ template <typename Change>
 std::shared_ptr<const Dataset> respecified(std::shared_ptr<const Dataset> data, const Change& change) {
   struct Respecified final : Dataset {
     const DataSpec& spec() const override { return changed; }
-    Batch load(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> seed) const override {
-      return samples->load(split, indices, seed);
+    Batch read(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> seed,
+               SampleForm form) const override {
+      return samples->load(split, indices, seed, form);
     }
 
     DataSpec changed;

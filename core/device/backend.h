@@ -8,6 +8,7 @@
 #include "core/device/stream.h"
 #include "core/plan/profile.h"
 #include "core/schedule/program.h"
+#include "core/settings/recipe.h"
 
 namespace stagecraft {
 
@@ -33,8 +34,8 @@ class Backend {
   virtual std::string gpu_of(int /*device*/) const { return {}; }
   /// Whether streams run their work later, so that the host can go ahead.
   virtual bool queues_work() const { return false; }
-  /// For all float32 products of this process from now on.
-  virtual void allow_tf32(bool /*allowed*/) const {}
+  /// Says which float32 products of this process may use TF32 from now on.
+  virtual void use_precision(Precision /*precision*/) const {}
   /// Gives back what the allocator keeps for later tensors. It may wait for the devices.
   virtual void release_cached_memory() const {}
   /// For a local device.

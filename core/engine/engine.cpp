@@ -67,8 +67,10 @@ void Score::add(const Score& other) {
 Engine::Engine(const std::shared_ptr<const Model>& model, const Plan& plan, const Program& program,
                const Recipe& recipe, const std::shared_ptr<Backend>& backend, const EngineOptions& options)
     : recipe_(recipe),
+      loss_scale_(options.loss_scale),
       uses_graphs_(plan.cuda_graphs && backend->queues_work()),
       stall_seconds_(options.stall_seconds),
+      loader_threads_(options.loader_threads),
       executor_(std::make_shared<Executor>(model, plan, program, recipe, backend, options.before_instruction)),
       splitter_(std::make_unique<BatchSplitter>(*model, plan)) {
   if (uses_graphs_) check_capturable(model->graph);
@@ -78,7 +80,10 @@ Engine::Engine(const std::shared_ptr<const Model>& model, const Plan& plan, cons
   lanes_ = std::make_unique<LaneThreads>(std::move(streams));
   lanes_->run([executor = executor_](int lane) { executor->load(lane); });
   // Loading may take one process far longer than another, which the first step would take for a stall.
-  backend->cluster().gather("");
+  const auto hosts = backend->cluster().gather(host_name());
+  if (!loader_threads_ && backend->queues_work())
+    loader_threads_ = threads_beside_gpus(static_cast<int>(std::ranges::count(hosts, host_name())),
+                                          count_of(executor_->local().lanes));
 }
 
 Engine::~Engine() {
@@ -144,7 +149,29 @@ std::shared_ptr<const IssuedStep> Engine::wait_for_oldest() {
 }
 
 void Engine::start(Batch batch, std::int64_t step, double learning_rate) {
-  issue({Mode::train, step, splitter_->split(std::move(batch), Mode::train), update_for(recipe_, step, learning_rate)});
+  kernels::Update update = update_for(recipe_, step - loss_scale_.skipped_steps, learning_rate);
+  if (scales_loss()) update.loss_scale = static_cast<float>(loss_scale_.scale);
+  issue({Mode::train, step, splitter_->split(std::move(batch), Mode::train), update});
+}
+
+bool Engine::scales_loss() const { return executor_->plan().precision == Precision::fp16; }
+
+bool Engine::runs_ahead() const { return executor_->backend().queues_work() && !scales_loss(); }
+
+LoaderOptions Engine::feeding(LoaderOptions options, bool for_training) const {
+  options.threads = loader_threads_;
+  // The host counts what a model's own loss is divided by from the inputs of all samples.
+  if (!executor_->model().loss.factors.empty()) return options;
+  if (executor_->backend().queues_work()) options.form = SampleForm::bytes;
+  if (executor_->backend().cluster().size() == 1) return options;
+  options.inputs_read = [this, mode = for_training ? Mode::train : Mode::evaluate](int samples) {
+    std::vector<bool> read;
+    int part = 0;
+    for (const int size : splitter_->sizes_for(samples, mode))
+      read.insert(read.end(), size, executor_->reads_inputs(part++ % executor_->plan().micro_batches));
+    return read;
+  };
+  return options;
 }
 
 StepResult Engine::train(Batch batch, std::int64_t step, double learning_rate) {
@@ -168,7 +195,16 @@ StepResult Engine::finish() {
   backend.cluster().sum(sums);
   result.memory_bytes.assign(sums.end() - devices, sums.end());
   result.loss = sums[devices] / std::max(count, 1.0);
-  if (recipe_.clip_norm) result.gradient_norm = std::sqrt(sums[devices + 1]);
+  const double norm = std::sqrt(sums[devices + 1]);
+  if (scales_loss()) {
+    result.loss_scale = loss_scale_.scale;
+    loss_scale_.after_step(!std::isfinite(norm));
+  }
+  if (recipe_.clip_norm) result.gradient_norm = norm / result.loss_scale.value_or(1);
+  // GradScaler would go on skipping every step.
+  if (constexpr double kSmallestScale = 0x1p-16; loss_scale_.scale < kSmallestScale)
+    throw std::runtime_error(
+        "The gradients overflow in fp16 at any loss scale. Use --precision bf16 or fp32, or check the data.");
   result.busy_seconds.assign(sums.begin(), sums.begin() + devices);
   return result;
 }
@@ -178,7 +214,7 @@ Score Engine::evaluate(Batch batch, const BatchTotals* whole) {
   const int at_a_time = executor_->plan().micro_batches;
   Score local;
   for (auto first = all.parts.begin(); first != all.parts.end(); first += at_a_time) {
-    issue({.mode = Mode::evaluate, .batch = {{first, first + at_a_time}}});
+    issue({.mode = Mode::evaluate, .batch = {.parts = {first, first + at_a_time}, .pixel_scale = all.pixel_scale}});
     local.add(local_score(*wait_for_oldest()));
   }
   std::array sums{local.loss_sum, local.classified, local.correct, local.in_top5};
@@ -194,7 +230,8 @@ std::string Engine::explain_bad_loss() {
   for (int worker = 0; worker < count_of(executor_->program().workers); ++worker) {
     const int stage = executor_->program().workers[worker].stage;
     forward[stage] += any_went_wrong(last_->peaks[worker].activations) ? 1 : 0;
-    backward[stage] += !earlier_peaks_.empty() && any_went_wrong(earlier_peaks_[worker].gradients) ? 1 : 0;
+    backward[stage] +=
+        !scales_loss() && !earlier_peaks_.empty() && any_went_wrong(earlier_peaks_[worker].gradients) ? 1 : 0;
   }
   executor_->backend().cluster().sum(forward);
   executor_->backend().cluster().sum(backward);

@@ -8,9 +8,11 @@
 #include <string>
 
 #include "core/data/dataset.h"
+#include "core/data/loader.h"
 #include "core/device/backend.h"
 #include "core/engine/model.h"
 #include "core/plan/plan.h"
+#include "core/settings/loss_scale.h"
 #include "core/simulate/trace.h"
 
 namespace stagecraft {
@@ -30,6 +32,8 @@ struct EngineOptions {
   double stall_seconds = 60;
   /// Called on its lane. Tests delay and break instructions with it.
   std::function<void(const Instruction&)> before_instruction;
+  LossScale loss_scale;  ///< to start with, in fp16
+  std::optional<int> loader_threads;
 };
 
 /// Summed over all processes.
@@ -55,6 +59,7 @@ struct StepResult {
   std::vector<double> busy_seconds;  ///< per device
   Trace trace;                       ///< of this process, on the root's clock
   std::vector<double> memory_bytes;  ///< per device: the most that its tensors took since the step before
+  std::optional<double> loss_scale;  ///< that the step had
 };
 
 /// Trains a model by executing a Program, step by step. All processes make the same calls, with the same batches.
@@ -71,6 +76,13 @@ class Engine {
   /// Waits for the oldest step that was started.
   StepResult finish();
   StepResult train(Batch batch, std::int64_t step, double learning_rate);
+
+  /// Whether a step may start before the last is finished. Under loss scaling it needs to know how that one went.
+  bool runs_ahead() const;
+  const LossScale& loss_scale() const { return loss_scale_; }
+  /// The options with what suits the devices: the threads, the form of images, and the samples that this process reads.
+  /// The loader must not outlive the engine.
+  LoaderOptions feeding(LoaderOptions options, bool for_training) const;
 
   // Only `explain_bad_loss` may be called while a step is unfinished.
   /// The model's own loss is that of `whole`, if the batch is a part of that.
@@ -90,14 +102,17 @@ class Engine {
   void copy_state(int index, Slot slot, DType type, std::span<std::byte> out) const;
 
  private:
+  bool scales_loss() const;
   bool may_replay(const StepInput& step);
   void issue(StepInput step);
   std::shared_ptr<const IssuedStep> wait_for_oldest();
   void run_lanes(const std::function<void(int lane)>& job);
 
   Recipe recipe_;
+  LossScale loss_scale_;
   bool uses_graphs_;
   double stall_seconds_;
+  std::optional<int> loader_threads_;
   std::shared_ptr<Executor> executor_;
   std::unique_ptr<BatchSplitter> splitter_;
   std::unique_ptr<LaneThreads> lanes_;

@@ -40,5 +40,7 @@ inline constexpr Slot kValueSlot = -1;
 Aliasing aliasing_of(const Operation& operation);
 /// Whether it draws random numbers in training. False for a block, whatever that holds.
 bool is_random(const Operation& operation);
+/// Whether CUDA graphs can replay its passes.
+bool is_capturable(const Graph& graph);
 
 }  // namespace stagecraft

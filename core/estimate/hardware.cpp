@@ -15,8 +15,10 @@ constexpr int kLargestEstimatedSize = 1024;  // beyond it, costs grow in proport
 constexpr double kUpdatePasses = 6;
 
 /// Tensor cores run TF32 at half their rate for bfloat16.
-double peak_flops(const DataSheet& device, Precision precision) {
-  if (precision == Precision::tf32) return std::max(device.fp32_flops, device.bf16_flops / 2);
+double peak_flops(const DataSheet& device, Precision precision, const DagNode& node) {
+  if (precision == Precision::fp16) return device.fp16_flops.value_or(device.bf16_flops);
+  if (precision == Precision::tf32 || (precision == Precision::fp32 && node.op.starts_with("conv")))
+    return std::max(device.fp32_flops, device.bf16_flops / 2);
   return precision == Precision::bf16 ? device.bf16_flops : device.fp32_flops;
 }
 
@@ -69,10 +71,9 @@ std::vector<bool> passes_gradients(const Dag& dag) {
 Costs roofline(const Dag& dag, const DataSheet& device, Precision precision, int samples) {
   // The shapes' bytes are in the model's own types, and autocast narrows only float32.
   const std::int64_t own_width = usual_width(dag);
-  const double width = precision == Precision::bf16 && own_width == 4 ? 0.5 : 1;
-  const double peak = peak_flops(device, own_width == 2   ? Precision::bf16
-                                         : own_width == 8 ? Precision::fp32
-                                                          : precision);
+  const double width = uses_autocast(precision) && own_width == 4 ? 0.5 : 1;
+  const Precision narrowest = precision == Precision::fp16 ? precision : Precision::bf16;
+  const Precision working = own_width == 2 ? narrowest : own_width == 8 ? Precision::strict_fp32 : precision;
   const std::vector<StateUse> uses = state_uses(dag);
   const std::vector<bool> passes = passes_gradients(dag);
   Costs costs{.samples = samples, .nodes = std::vector<NodeCost>(dag.nodes.size())};
@@ -81,7 +82,7 @@ Costs roofline(const Dag& dag, const DataSheet& device, Precision precision, int
     const DagNode& node = dag.nodes[index];
     const StateUse& use = uses[index];
     if (node.flops == 0 && node.moved_bytes == 0) continue;
-    const double computing = node.flops * samples / peak;
+    const double computing = node.flops * samples / peak_flops(device, working, node);
     const double moving = width * (node.moved_bytes * samples + use.read_bytes) / device.memory_bandwidth;
     const double pass = std::max(computing, moving) / device.efficiency;
     NodeCost& cost = costs.nodes[index] = {.forward = device.launch_seconds + pass,

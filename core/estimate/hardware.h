@@ -14,8 +14,9 @@ struct DataSheet {
   double fp32_flops = 0;  ///< per second, without TF32
   double bf16_flops = 0;  ///< dense
   double memory_bandwidth = 0;
-  double efficiency = 0.6;       ///< the share of those peaks that kernels are assumed to reach
-  double launch_seconds = 8e-6;  ///< assumed for each pass of each node
+  double efficiency = 0.6;           ///< the share of those peaks that kernels are assumed to reach
+  double launch_seconds = 8e-6;      ///< assumed for each pass of each node
+  std::optional<double> fp16_flops;  ///< if it is not that of bf16
 };
 
 struct Link {

@@ -18,9 +18,11 @@ constexpr int kMachineVersion = 1;
 constexpr double kTera = 1e12, kGiga = 1e9, kGibi = 1 << 30, kMicro = 1e-6;
 
 Hardware preset(const char* name, const char* device, double fp32, double bf16, double memory, double bandwidth,
-                double link, int devices) {
+                double link, int devices, std::optional<double> fp16 = {}) {
+  DataSheet sheet{device, fp32 * kTera, bf16 * kTera, bandwidth * kGiga};
+  if (fp16) sheet.fp16_flops = *fp16 * kTera;
   return {.name = name,
-          .device = DataSheet{device, fp32 * kTera, bf16 * kTera, bandwidth * kGiga},
+          .device = sheet,
           .devices = devices,
           .node_devices = devices,
           .memory = memory * kGibi,
@@ -62,12 +64,14 @@ std::optional<Link> read_link(const Members& machine, const char* key, const std
 }
 
 DataSheet read_sheet(const Members& members) {
-  members.allow_only({"name", "fp32_tflops", "bf16_tflops", "memory_bandwidth", "efficiency", "launch_us"});
+  members.allow_only(
+      {"name", "fp32_tflops", "bf16_tflops", "fp16_tflops", "memory_bandwidth", "efficiency", "launch_us"});
   DataSheet sheet{"the machine file's device"};
   members.read("name", sheet.name);
   read_amount(members, "fp32_tflops", kTera, sheet.fp32_flops);
   sheet.bf16_flops = sheet.fp32_flops;
   read_amount(members, "bf16_tflops", kTera, sheet.bf16_flops);
+  if (members.find("fp16_tflops") != nullptr) read_amount(members, "fp16_tflops", kTera, sheet.fp16_flops.emplace());
   read_amount(members, "memory_bandwidth", 1, sheet.memory_bandwidth);
   read_amount(members, "launch_us", kMicro, sheet.launch_seconds, true);
   members.read("efficiency", sheet.efficiency);
@@ -89,8 +93,8 @@ const std::vector<Hardware>& machine_presets() {
   // TFLOP/s in float32 and bfloat16, GiB, GB/s of memory and of the link one way, and the GPUs of a usual node. The
   // T4 and V100 have no units for bfloat16.
   static const std::vector<Hardware> presets{
-      preset("t4", "NVIDIA T4", 8.1, 8.1, 16, 320, 16, 4),
-      preset("v100", "NVIDIA V100 SXM2 32GB", 15.7, 15.7, 32, 900, 150, 8),
+      preset("t4", "NVIDIA T4", 8.1, 8.1, 16, 320, 16, 4, 65),
+      preset("v100", "NVIDIA V100 SXM2 32GB", 15.7, 15.7, 32, 900, 150, 8, 125),
       preset("a100-40gb", "NVIDIA A100 SXM 40GB", 19.5, 312, 40, 1555, 300, 8),
       preset("a100-80gb", "NVIDIA A100 SXM 80GB", 19.5, 312, 80, 2039, 300, 8),
       preset("h100", "NVIDIA H100 SXM", 67, 989, 80, 3350, 450, 8),
@@ -156,6 +160,7 @@ std::string format_machine(const Hardware& hardware) {
                       {"memory_bandwidth", rate_text(sheet->memory_bandwidth)},
                       {"efficiency", sheet->efficiency},
                       {"launch_us", in_units(sheet->launch_seconds, kMicro)}};
+    if (sheet->fp16_flops) json["device"]["fp16_tflops"] = in_units(*sheet->fp16_flops, kTera);
   }
   json["devices"] = hardware.devices;
   if (hardware.node_devices > 0) json["devices_per_node"] = hardware.node_devices;

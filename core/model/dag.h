@@ -54,6 +54,8 @@ struct Dag {
   /// The first node, other than a BatchNorm, in which samples meet, as under in-batch negatives; empty if none does.
   std::string coupling;
 
+  bool capturable = false;  ///< CUDA graphs can replay its passes
+
   /// Operators for which `flops` is only a guess, of one operation for each element that they make. Sorted.
   std::vector<std::string> unknown_costs;
 };

@@ -65,7 +65,7 @@ std::string arguments_text(const Graph& graph, const std::vector<int>& state_of,
 
 /// Of a block, the operation that it was made around.
 const Operation& main_part_of(const Operation& operation) {
-  if (operation.target != kRunBlock) return operation;
+  if (operation.target != kRunBlock) return operation;  // NOLINT(bugprone-return-const-ref-from-parameter): a graph's
   const std::vector<Operation>& inner = operation.blocks[0].operations;
   const auto named = std::ranges::find(inner, operation.name, &Operation::name);
   return named != inner.end() ? main_part_of(*named) : inner.back();

@@ -47,7 +47,8 @@ PlanRequest options_of(const Plan& plan, const Dag& dag, PlanRequest base) {
   options.memory = plan.memory;
   options.speeds = plan.speeds;
   options.device_order = plan.device_order;
-  options.cuda_graphs = plan.cuda_graphs;
+  // A plan that was made without a GPU leaves this to the machine that runs it.
+  if (plan.cuda_graphs || options.cuda_graphs) options.cuda_graphs = plan.cuda_graphs;
   options.replicas = options.layer_streams = {};
   options.recompute = {};
   options.stage_nodes.assign(plan.stages.size(), {});

@@ -121,7 +121,8 @@ std::string format_plan(const Settings& plan, const fs::path& path) {
   json["model"] = stored(plan.model, PathKind::file);
   for (const Setting& setting : all_settings()) {
     const SettingValue value = setting.field.get(plan);
-    if (value.is_null() || value == "" || (!options.stage_nodes.empty() && is_in_stage_list(setting))) continue;
+    if (value.is_null() || value == SettingValue("") || (!options.stage_nodes.empty() && is_in_stage_list(setting)))
+      continue;
     // The recipe's defaults are written too, so that a run keeps them when they change.
     if (!setting.is_under_training() && setting.is_default(plan)) continue;
     (setting.is_under_training() ? training : json)[setting.key()] =

@@ -91,6 +91,7 @@ Dag read_dag(const Members& members) {
   Dag dag;
   members.read("batch_norm", dag.batch_norm);
   members.read("random", dag.random);
+  members.read("capturable", dag.capturable);
   members.read("coupling", dag.coupling);
   members.read("unknown_costs", dag.unknown_costs);
   const Json* listed = members.find("nodes");
@@ -223,6 +224,7 @@ std::string format_profile(const Profile& profile) {
   json["fixed_samples"] = profile.fixed_samples;
   json["batch_norm"] = profile.dag.batch_norm;
   json["random"] = profile.dag.random;
+  json["capturable"] = profile.dag.capturable;
   json["coupling"] = profile.dag.coupling;
   json["unknown_costs"] = profile.dag.unknown_costs;
   json["load_seconds"] = profile.load_seconds;

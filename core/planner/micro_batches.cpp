@@ -66,7 +66,7 @@ Count count_by_layout(const Dag& dag, const Brief& options, const Grid& grid) {
              diagnose("per-pipeline-device", "{} for each device of a pipeline", kPerPipelineDevice)};
   if (count.value == 1) return {1, diagnose("batch-whole", "one device takes the batch whole")};
   int most = std::max(1, dag.batch_norm ? batch / kBatchNormSamples : batch);
-  most = std::min(most, static_cast<int>(kMaxPasses / (2 * std::max(1, grid.length))));
+  most = std::min(most, static_cast<int>(kMaxPasses / 2 / std::max(1, grid.length)));
   if (count.value <= most) return count;
   return {grid.length > 0 && most > grid.copies ? most - most % grid.copies : most,
           dag.batch_norm ? diagnose("keep-samples", "as many as keep {} samples each", kBatchNormSamples)
@@ -125,7 +125,7 @@ Count count_by_memory(const Profile& profile, const Brief& options, const Recipe
     grid.length = static_cast<int>(std::min<double>(grid.copies, std::ceil(weights / (kWeightsShare * limit))));
     grid.copies /= grid.length;
   }
-  const Count usual = count_by_layout(profile.dag, options, grid);
+  Count usual = count_by_layout(profile.dag, options, grid);
   if (std::isinf(limit)) return usual;
 
   const Profile plain = untimed(profile);

@@ -211,12 +211,28 @@ class Planner {
   int best_index_ = 0;
 };
 
+/// Whether launching kernels takes half of a pass or more, and there is room for the graphs' own activations.
+bool graphs_pay(const Profile& profile, const PlanResult& result) {
+  const Machine& machine = profile.machine;
+  if (machine.backend != "cuda" || machine.estimated || !profile.dag.capturable) return false;
+  const auto seconds = [](const Costs& costs) {
+    double total = 0;
+    for (const NodeCost& node : costs.nodes) total += node.total();
+    return total;
+  };
+  const double launching = machine.serial_share * seconds(profile.costs.front());
+  return 2 * launching >= seconds(costs_at(profile, divide_up(result.plan.batch, result.plan.micro_batches))) &&
+         2 * peak_memory(result.simulation) <= memory_limit(machine, result.plan);
+}
+
 }  // namespace
 
 PlanResult make_plan(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
                      const std::stop_token& stop, const std::function<void(double)>& progress) {
   const SettledOptions settled = settle(profile, options, recipe);
-  return Planner(profile, settled, recipe, stop, progress).run();
+  PlanResult result = Planner(profile, settled, recipe, stop, progress).run();
+  if (!options.cuda_graphs) result.plan.cuda_graphs = graphs_pay(profile, result);
+  return result;
 }
 
 bool is_data_parallel(const Plan& plan) { return plan.stages.size() == 1 && plan.stages.front().replicas > 1; }

@@ -40,6 +40,9 @@ std::string format_progress(const Progress& progress) {
   json["train_samples"] = progress.train_samples;
   json["seed"] = progress.seed;
   json["metrics"] = progress.metrics;
+  json["loss_scale"] = progress.loss_scale.scale;
+  json["steps_at_loss_scale"] = progress.loss_scale.good_steps;
+  json["skipped_steps"] = progress.loss_scale.skipped_steps;
   return dump_json(json);
 }
 
@@ -59,6 +62,9 @@ Progress read_progress(const SafetensorsFile& file, const std::string& path) {
   members.read("loss", progress.loss);
   members.read("elapsed_seconds", progress.elapsed_seconds);
   members.read("metrics", progress.metrics);
+  members.read("loss_scale", progress.loss_scale.scale);
+  members.read("steps_at_loss_scale", progress.loss_scale.good_steps);
+  members.read("skipped_steps", progress.loss_scale.skipped_steps);
   progress.optimizer = choice_of<Optimizer>(members.required<std::string>("optimizer"), plain_text(members.where()));
   return progress;
 }

@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/io/safetensors.h"
+#include "core/settings/loss_scale.h"
 #include "core/settings/recipe.h"
 
 namespace stagecraft {
@@ -24,6 +25,7 @@ struct Progress {
   std::int64_t train_samples = 0;
   std::uint64_t seed = 0;
   std::string metrics;  ///< the last step's line, which reaches metrics.jsonl only after that step's evaluation
+  LossScale loss_scale;
 
   bool operator==(const Progress&) const = default;
 };

@@ -32,6 +32,8 @@ std::string format_metrics(const StepMetrics& metrics) {
   put(json, "test_top5_accuracy", metrics.test_top5_accuracy);
   put(json, "test_loss", metrics.test_loss);
   put(json, "checkpoint_seconds", metrics.checkpoint_seconds);
+  put(json, "loss_scale", metrics.loss_scale);
+  put(json, "data_wait_seconds", metrics.data_wait_seconds);
   json["version"] = kRunVersion;
   return dump_json(json) + "\n";
 }
@@ -55,6 +57,8 @@ StepMetrics parse_metrics(std::string_view line) {
   members.read("test_top5_accuracy", metrics.test_top5_accuracy);
   members.read("memory_bytes", metrics.memory_bytes);
   members.read("checkpoint_seconds", metrics.checkpoint_seconds);
+  members.read("loss_scale", metrics.loss_scale);
+  members.read("data_wait_seconds", metrics.data_wait_seconds);
   return metrics;
 }
 

@@ -27,6 +27,8 @@ struct StepMetrics {
   std::optional<double> test_top5_accuracy;
   std::vector<double> memory_bytes;          ///< per device: the most that its tensors took in the step
   std::optional<double> checkpoint_seconds;  ///< how long training waited for a checkpoint after the step
+  std::optional<double> loss_scale;          ///< in fp16
+  std::optional<double> data_wait_seconds;   ///< for the next batch, in the process that waited longest
 };
 
 /// One line, with its line break.

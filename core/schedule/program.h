@@ -82,7 +82,7 @@ struct Program {
   std::vector<Message> messages;
   std::vector<Bucket> buckets;
   std::vector<Team> teams;
-  int norm_team = -1;  ///< all devices, if the step clips
+  int norm_team = -1;  ///< all devices, if the step clips, or looks for overflow
 
   int device_of(int instruction) const { return lanes[instructions[instruction].lane].id.device; }
   /// Of a reduction or the norm.

@@ -33,7 +33,7 @@ std::vector<std::string> cells_of(std::string_view line) {
 bool read_cell(const std::string& cell, std::vector<Pass>& row) {
   static const std::regex kPair(R"(\((\w+);(\w+)\)OVERLAP_F_B)");
   static const std::regex kPass(R"((\d{1,6})([FBIW])(\d{1,6}))");
-  static const std::regex kOther(R"(\d+((SEND|RECV)_[FB]\d+|REDUCE_GRAD|UNSHARD|RESHARD))");
+  static const std::regex kOther(R"(\d+(((WAIT_)?SEND|RECV)_[FB]\d+|(WAIT_)?REDUCE_GRAD|UNSHARD|RESHARD))");
   if (cell.size() > kMaxCellLength) return false;
   std::smatch match;
   if (std::regex_match(cell, match, kPair)) return read_cell(match[1], row) && read_cell(match[2], row);

@@ -18,7 +18,7 @@ Words names_of(const auto& specs) {
 
 }  // namespace
 
-Words words_for(Precision) { return {"fp32", "bf16", "tf32"}; }
+Words words_for(Precision) { return {"fp32", "bf16", "tf32", "fp16", "strict-fp32"}; }
 Words words_for(Objective) { return {"step-time", "bottleneck"}; }
 Words words_for(Optimizer) { return names_of(optimizers()); }
 Words words_for(RateSchedule) { return {"constant", "cosine", "linear", "cosine-linear"}; }

@@ -13,7 +13,18 @@ namespace stagecraft {
 inline constexpr int kMaxBatch = 1 << 24;
 inline constexpr int kDefaultBatch = 128;
 
-enum class Precision { fp32, bf16, tf32 };
+enum class Precision {
+  fp32,  ///< as PyTorch's default, in which a GPU's convolutions use TF32
+  bf16,
+  tf32,
+  fp16,
+  strict_fp32,
+};
+
+constexpr bool uses_autocast(Precision precision) {
+  return precision == Precision::bf16 || precision == Precision::fp16;
+}
+
 enum class RateSchedule { constant, cosine, linear, cosine_linear };
 
 /// What is trained: the settings that change the result. Each means what it means in PyTorch.

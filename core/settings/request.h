@@ -50,6 +50,7 @@ struct PlanRequest {
   std::optional<bool> kernels;  ///< whether the project's own may stand in for LibTorch's
   std::optional<bool> cuda_graphs;
   std::optional<std::int64_t> checkpoint_every;  ///< steps
+  std::optional<int> loader_threads;
 
   bool operator==(const PlanRequest&) const = default;
 };

@@ -119,7 +119,8 @@ std::vector<Setting> plan_rows() {
        .group = Group::advanced,
        .reach = Reach::costs,
        .label = "Precision",
-       .help = "bf16 is mixed precision over float32 weights; tf32 is for GPUs",
+       .help = "bf16 and fp16 are mixed precision, fp16 with loss scaling. On GPUs, fp32 uses TF32 in convolutions, "
+               "tf32 in all products, and strict-fp32 in none",
        .blank = "fp32"},
       {.name = "backend",
        .field = &PlanRequest::backend,
@@ -442,6 +443,13 @@ std::vector<Setting> training_rows() {
        .blank = "5 minutes",
        .form = "STEPS",
        .range = kCount},
+      {.name = "loader-threads",
+       .field = &PlanRequest::loader_threads,
+       .group = Group::run,
+       .label = "Loader threads",
+       .help = "Threads that read and augment data, in each process",
+       .blank = "from the cores",
+       .range = {1, 1024}},
       {.name = "as-exported",
        .field = &Recipe::as_exported,
        .group = Group::run,
@@ -460,7 +468,7 @@ std::vector<Setting> training_rows() {
        .group = Group::run,
        .label = "CUDA graphs",
        .help = "On GPUs, capture each pass once and replay it as a CUDA graph",
-       .blank = "off"},
+       .blank = "the planner's choice"},
   };
 }
 

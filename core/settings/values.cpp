@@ -136,7 +136,7 @@ SettingValue read_texts(const Setting& setting, const std::vector<std::string>& 
 }
 
 std::vector<std::string> texts_of(const Setting& setting, const SettingValue& value) {
-  if (value.empty() || value == "") return {};
+  if (value.empty() || value == SettingValue("")) return {};
   if (!value.is_array()) return {scalar_text(value)};
   if (setting.field.kind != FieldKind::text) return {list_text(value)};
   std::vector<std::string> texts;

@@ -138,9 +138,9 @@ void accumulate(std::vector<MemoryPoint>& points) {
 
 double resident_bytes(const Dag& dag, const DagState& state, Precision precision, const Recipe& recipe) {
   const int slots = count_of(optimizer_slots(recipe));
-  // Under autocast a layer keeps its float32 weights in bfloat16 too, whether they are trained or not.
+  // Under autocast a layer keeps its float32 weights in the narrow type too, whether they are trained or not.
   const bool is_float32 = state.elements == 0 || state.bytes == state.elements * std::int64_t{sizeof(float)};
-  const bool cast = precision == Precision::bf16 && is_float32 &&
+  const bool cast = uses_autocast(precision) && is_float32 &&
                     std::ranges::any_of(state.readers, [&](int node) { return dag.nodes[node].splittable; });
   const std::int64_t in_own_type = kept_bytes(state) != state.bytes ? state.bytes : 0;
   return static_cast<double>(kept_bytes(state)) * ((state.trained ? 2 + slots : 1) + (cast ? 0.5 : 0)) +

@@ -21,7 +21,7 @@ namespace {
 Program build_program(const Dag& dag, const Plan& plan, const Recipe& recipe, CostModel& costs) {
   const auto pass_costs = costs.pass_costs();
   Program program = lower_passes(dag, plan, pass_costs);
-  add_communication(program, plan, pass_costs, recipe.clip_norm.has_value());
+  add_communication(program, plan, pass_costs, recipe.clip_norm || plan.precision == Precision::fp16);
   return program;
 }
 

@@ -38,14 +38,14 @@ bool samples_meet(const Model& model) {
 Evaluation evaluate(Engine& engine, const Job& job, int batch, SkippedImages& skipped,
                     const EvaluationOptions& options) {
   const std::optional<BatchTotals> totals = totals_of(engine, job, batch, options);
-  Loader loader(job.data, {.split = options.split, .batch = batch});
+  Loader loader(job.data, engine.feeding({.split = options.split, .batch = batch}, /*for_training=*/false));
   Evaluation result;
   Score total;
   for (std::int64_t i = 0; i < loader.steps_per_epoch(); ++i) {
     if (i > 0 && options.should_stop && options.should_stop()) break;
     if (options.progress) options.progress(static_cast<double>(i) / static_cast<double>(loader.steps_per_epoch()));
     Batch samples = loader.next();
-    skipped.note(samples);
+    skipped.settle(samples, loader);
     if (samples.samples == 0) continue;
     result.samples += samples.samples;
     total.add(engine.evaluate(std::move(samples), totals ? &*totals : nullptr));
@@ -63,7 +63,7 @@ Evaluation evaluate(Engine& engine, const Job& job, int batch, SkippedImages& sk
 Evaluation evaluate(const Setup& setup, const Plan& plan, const EvaluationOptions& options) {
   const Recipe stateless;  // no optimizer state is allocated
   Engine engine(setup.job.model, plan, program_of(setup.profile, plan, stateless), stateless, setup.backend,
-                {kStallSeconds});
+                {.stall_seconds = kStallSeconds, .loader_threads = setup.request.options.loader_threads});
   SkippedImages skipped(setup.backend->cluster(), setup.job.data->spec(), options.warn);
   return evaluate(engine, setup.job, plan.batch, skipped, options);
 }

@@ -66,6 +66,9 @@ Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& 
     setup.notes.emplace_back(diagnose("graphs-on-cpu", "@cuda-graphs is for GPUs, and has no effect on the CPU."));
   setup.job = open_job(setup.request, purpose);
   setup.request.recipe = setup.job.recipe;
+  if (Recipe& recipe = setup.request.recipe;
+      backend == "cuda" && setup.job.record.began_in_version_2 && recipe.working_precision() == Precision::fp32)
+    recipe.precision = Precision::strict_fp32;  // which is what fp32 meant when the run began
   std::ranges::copy(setup.job.model->graph.notes, std::back_inserter(setup.notes));
   // One GPU is enough to plan for many.
   if (backend == "cuda" && purpose == Purpose::plan) devices = std::min(devices, available);

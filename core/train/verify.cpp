@@ -37,8 +37,9 @@ std::vector<KeptBytes> train_briefly(const Setup& setup, const Plan& plan, std::
                                  setup.job.model->fixed_samples > 0, recipe.seed});
   Engine engine(setup.job.model, plan, program_of(setup.profile, plan, recipe), recipe, setup.backend,
                 {.stall_seconds = 600});
-  for (std::int64_t step = 0; step < steps; ++step)
-    engine.train(loader.next(), step, learning_rate(recipe, step, steps));
+  // Steps that loss scaling skips change nothing, and would let any plan pass.
+  for (std::int64_t step = 0, done = 0; done < steps; done = ++step - engine.loss_scale().skipped_steps)
+    engine.train(loader.next(), step, learning_rate(recipe, done, steps));
   std::vector<KeptBytes> state;
   for (const DagState& facts : setup.job.model->nodes.dag.state) {
     const int index = count_of(state);

@@ -1,10 +1,12 @@
 #include "kernels/cpu/kernels.h"
 
+#include <algorithm>
 #include "kernels/cpu/routines.h"
 
 namespace stagecraft::kernels::cpu {
 
 void run(const Update& update, std::int64_t begin, std::int64_t end) {
+  if (skips(update)) return std::fill(update.gradients + begin, update.gradients + end, 0.0F);
   supported_routines().front().update(update, begin, end);
 }
 

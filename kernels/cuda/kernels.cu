@@ -15,8 +15,13 @@ unsigned blocks_for(std::int64_t count) {
 
 __global__ void update_kernel(Update update) {
   const float clip = clip_factor(update);
+  const bool skipped = skips(update);
   for (std::int64_t i = blockIdx.x * kThreads + threadIdx.x; i < update.count; i += gridDim.x * kThreads) {
-    update_element(update, clip, i);
+    if (skipped) {
+      update.gradients[i] = 0;
+    } else {
+      update_element(update, clip, i);
+    }
   }
 }
 

@@ -1,10 +1,11 @@
-"""Loading's share of a ResNet-18 step on two cores, for small and for large images.
+"""The loader against torchvision's DataLoader, and its share of a ResNet-18 step, on two cores.
 
     loading.py STAGECRAFT [--rounds N]
 
 Loading overlaps training, but on the CPU it takes the cores from it. So its cost is the processor time of the thread
 named "loader", and its share is that over the processor time of a step. Both come from one run, so a machine's drift
-cancels out. The exit status is 1 if a share is 5% or more.
+cancels out. The exit status is 1 if a share is 5% or more, or if the loader has under 1.5 times DataLoader's rate.
+bench_loader must lie beside STAGECRAFT.
 """
 
 import argparse
@@ -22,8 +23,10 @@ from pathlib import Path
 
 CORES = 2
 STEPS = 4
-BATCHES_AHEAD = 2
+BATCHES_AHEAD = 4
 LIMIT = 0.05
+TARGET = 1.5
+PHOTOGRAPHS, BATCH, EPOCHS = 512, 64, 6
 
 
 def write_photographs(folder: Path, count: int, size: tuple[int, int]) -> None:
@@ -69,6 +72,30 @@ def measure(executable: str, data: Path, batch: int) -> tuple[float, float]:
     return loading / (STEPS + BATCHES_AHEAD), json.loads(result)["step_seconds"]
 
 
+def torchvision_rate(data: Path) -> float:
+    """Images a second, with a worker on each core and without their start."""
+    torch, vision = import_module("torch"), import_module("torchvision")
+    kinds = vision.transforms
+    steps = [kinds.RandomResizedCrop(224), kinds.RandomHorizontalFlip(), kinds.ToTensor(), kinds.Normalize(0.45, 0.22)]
+    images = vision.datasets.ImageFolder(data, kinds.Compose(steps))
+    order = torch.utils.data.RandomSampler(images, num_samples=EPOCHS * PHOTOGRAPHS)
+    batches = iter(torch.utils.data.DataLoader(images, BATCH, sampler=order, num_workers=CORES))
+    for _ in range(CORES):
+        next(batches)
+    start = time.perf_counter()
+    return sum(len(classes) for _, classes in batches) / (time.perf_counter() - start)
+
+
+def compare(executable: str, data: Path, rounds: int) -> float:
+    words = [Path(executable).with_name("bench_loader"), data, CORES, BATCH, EPOCHS * PHOTOGRAPHS // BATCH]
+    rates = [(float(subprocess.check_output(list(map(str, words)))), torchvision_rate(data)) for _ in range(rounds)]
+    ratio = statistics.median(ours / theirs for ours, theirs in rates)
+    ours, theirs = (statistics.median(column) for column in zip(*rates, strict=True))
+    verdict = "met" if ratio >= TARGET else "MISSED"
+    print(f"Photographs: {ours:.0f} images/s, DataLoader {theirs:.0f}, ratio {ratio:.2f} of {TARGET}: {verdict}")
+    return ratio
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("executable")
@@ -83,7 +110,8 @@ def main() -> int:
         folder = Path(name)
         write_cifar(folder / "cifar")
         write_photographs(folder / "small", 1280, (32, 32))
-        write_photographs(folder / "large", 160, (500, 375))
+        write_photographs(folder / "large", PHOTOGRAPHS, (500, 375))
+        ratio = compare(arguments.executable, folder / "large", arguments.rounds)
         print(f"{'':36}{'loading':>10}{'step':>10}{'share':>8}")
         for label, data, batch in [
             ("CIFAR binary, batch 128", "cifar", 128),
@@ -95,7 +123,7 @@ def main() -> int:
             loading, step = (1e3 * statistics.median(column) for column in zip(*rounds, strict=True))
             print(f"{label:36}{loading:7.1f} ms{step:7.0f} ms{shares[-1]:8.2%}", flush=True)
     print(f"Loading takes under {LIMIT:.0%} of a step: {'met' if max(shares) < LIMIT else 'MISSED'}")
-    return int(max(shares) >= LIMIT)
+    return int(max(shares) >= LIMIT or ratio < TARGET)
 
 
 if __name__ == "__main__":

@@ -128,11 +128,11 @@ def test_unreadable_images_are_named_counted_and_skipped_on_every_process():
     shutil.copytree("pets", "copy")
     with on_two_copies("run3", ["--epochs", "10000"]) as trainer:
         wait_until(lambda: steps_logged("run3"), trainer)
-        os.truncate("copy/train/0/2.jpg", 0)
+        os.truncate("pets/train/0/2.jpg", 0)  # of the process that reads the inputs
         log = trainer.stdout.read()
     assert trainer.returncode != 0
     assert "cannot read the same images" in log
-    assert "copy/train/0/2.jpg" in log
+    assert "pets/train/0/2.jpg" in log
     with on_two_copies("run4", []) as trainer:
         assert "do not have the same data" in trainer.stdout.read()
     assert trainer.returncode == 2

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <random>
 #include "core/base/hash.h"
 #include "core/data/images/preprocess.h"
 #include "core/data/loader.h"
@@ -235,6 +236,27 @@ TEST_F(ImageFolder, GivesTheSameBatchesOnAnyThreadsAndFromAnyStep) {
     EXPECT_EQ(targets_of(got), targets_of(wanted));
     EXPECT_EQ(got.samples + got.skipped.size(), step % 2 == 0 ? 50U : 40U);
   }
+}
+
+TEST_F(ImageFolder, DecodingOnlyTheCropChangesNoPixel) {
+  std::mt19937 random(0);
+  for (int i = 0; i < 16; ++i) {
+    const int width = 70 + 41 * i, height = 613 - 29 * i;
+    Bytes values(static_cast<std::size_t>(width) * height * (i % 5 == 4 ? 1 : 3));
+    std::ranges::generate(values, std::ref(random));
+    const std::string file =
+        encode_jpeg(width, height, values, i % 7 == 3, std::array{TJSAMP_420, TJSAMP_422, TJSAMP_444}[i % 3]);
+    put(fmt::format("cropped/{}/{}.jpg", i % 2, i), file);
+    put(fmt::format("whole/{}/{}.jpg", i % 2, i), file + "and more");
+  }
+  const auto pixels = [&](const char* folder, std::uint64_t seed) {
+    const Batch batch = Loader(open_dataset(root_ / folder, {.image_size = 65}),
+                               {.batch = 16, .augment = true, .seed = seed, .form = SampleForm::bytes})
+                            .next();
+    EXPECT_EQ(batch.samples, 16);
+    return batch.inputs[0].bytes;
+  };
+  for (std::uint64_t seed = 0; seed < 6; ++seed) EXPECT_TRUE(pixels("cropped", seed) == pixels("whole", seed)) << seed;
 }
 
 TEST_F(ImageFolder, FollowsTheRecipe) {

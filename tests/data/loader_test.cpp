@@ -23,7 +23,8 @@ class Numbers : public Dataset {
         broken_(broken) {}
 
   const DataSpec& spec() const override { return spec_; }
-  Batch load(Split /*split*/, std::span<const std::int64_t> indices, std::optional<std::uint64_t> seed) const override {
+  Batch read(Split /*split*/, std::span<const std::int64_t> indices, std::optional<std::uint64_t> seed,
+             SampleForm /*form*/) const override {
     if (contains(indices, broken_)) reject("sample {} is broken", broken_);
     const int count = count_of(indices);
     Batch batch{count, {allocate_batch(spec_.inputs[0], count)}, allocate_batch(*spec_.targets, count)};
@@ -92,14 +93,13 @@ TEST(Loader, AnErrorArrivesWithItsOwnBatch) {
   EXPECT_EQ(targets_of(loader.next()), Integers{2});
 }
 
-TEST(Loader, LoadsTwoBatchesAheadAndNoMore) {
+TEST(Loader, LoadsAFewBatchesAheadAndNoMore) {
   const auto data = std::make_shared<Numbers>(1000);
   {
-    const Loader loader(data, {.batch = 10});
-    data->loaded.wait(0);
-    data->loaded.wait(10);
+    const Loader loader(data, {.batch = 10, .threads = 1});
+    for (const int before : {0, 10, 20, 30}) data->loaded.wait(before);
   }
-  EXPECT_EQ(data->loaded, 20);
+  EXPECT_EQ(data->loaded, 40);
 }
 
 TEST(Loader, RefusesAnEpochWithNoSteps) {

@@ -50,12 +50,13 @@ inline std::string plain_png(int width, int height, const Bytes& pixel) {
 }
 
 /// Grey, RGB or CMYK, by the number of values.
-inline std::string encode_jpeg(int width, int height, const Bytes& values, bool progressive = false) {
+inline std::string encode_jpeg(int width, int height, const Bytes& values, bool progressive = false,
+                               TJSAMP colours = TJSAMP_444) {
   const std::size_t channels = values.size() / width / height;
   const TJPF format = channels == 1 ? TJPF_GRAY : channels == 3 ? TJPF_RGB : TJPF_CMYK;
   tjhandle handle = tj3Init(TJINIT_COMPRESS);
   tj3Set(handle, TJPARAM_QUALITY, 100);
-  tj3Set(handle, TJPARAM_SUBSAMP, format == TJPF_GRAY ? TJSAMP_GRAY : TJSAMP_444);
+  tj3Set(handle, TJPARAM_SUBSAMP, format == TJPF_GRAY ? TJSAMP_GRAY : colours);
   tj3Set(handle, TJPARAM_PROGRESSIVE, progressive ? 1 : 0);
   unsigned char* data = nullptr;
   std::size_t size = 0;

@@ -21,7 +21,9 @@ TEST(Backends, AllLanesTogetherPrintAWarningOnce) {
   for (int lane = 0; lane < 2; ++lane) {
     std::thread([] {
       report_warnings_once();
-      for (int pass = 0; pass < 2; ++pass) TORCH_WARN("in pass ", pass);
+      for (int pass = 0; pass < 2; ++pass) {
+        TORCH_WARN("in pass ", pass);
+      }
       TORCH_WARN("another");
     }).join();
   }

@@ -63,7 +63,9 @@ class FakeStream : public GpuStream {
   FakeStream(c10::Device device, int number, Sites* sites)
       : GpuStream(new_fake_stream(device)), number_(number), sites_(sites) {}
 
-  const kernels::Convolver* convolver() const override { return &convolver_; }
+  const kernels::Convolver* convolver() const override {
+    return sites_ != nullptr && sites_->library_convolutions ? nullptr : &convolver_;
+  }
   void* handle() const override { return fake_stream_handle(queue_of(current())); }
 
   void run(const kernels::Update& update) override {

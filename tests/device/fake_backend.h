@@ -12,6 +12,7 @@ struct Sites {
   std::set<std::string> seen;
   std::set<std::string> executor_waits;  ///< each single one between lanes, by its stream and its turn there
   std::string left_out;                  ///< one of either
+  bool library_convolutions = false;     ///< the stand-in's own are the CPU's, which pack weights as CUDA's do not
 };
 
 /// Resets the stand-ins, and runs `process` on a thread for each of `processes`. Their back ends have the real

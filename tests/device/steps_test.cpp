@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/base/files.h"
 #include "core/engine/probes/links.h"
 #include "core/engine/probes/profiler.h"
 #include "core/io/safetensors.h"
@@ -156,24 +157,60 @@ TEST(GpuSteps, EveryKindOfLinkIsMeasured) {
   EXPECT_THAT(tally().faults, IsEmpty());
 }
 
-TEST(GpuSteps, FusionLeavesAResNetFewLaunches) {
-  const auto launches_of_a_step = [](bool kernels) {
-    const Rig rig(open_job({"resnet20", {.kernels = kernels}}, Purpose::train));
-    int launches = 0;
-    on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) {
-      Plan plan = rig.plain(1, 2);
-      plan.batch = 4;
-      const auto engine = rig.engine(plan, backend);
-      engine->train(rig.batch(0, 4), 0, 0.01);  // which tunes
-      const int before = tally().launches;
-      engine->train(rig.batch(1, 4), 1, 0.01);
-      launches = tally().launches - before;
-    });
-    EXPECT_THAT(tally().faults, IsEmpty());
-    return launches;
+TEST(GpuSteps, ImagesArriveAsBytesAndEachProcessLoadsOnlyItsOwn) {
+  const Scratch folder;
+  for (int i = 0; i < 8; ++i) {
+    std::string pixels;
+    for (int value = 0; value < 8 * 8 * 3; ++value) pixels += static_cast<char>(value * (i + 3));
+    std::filesystem::create_directories(folder / std::to_string(i % 2));
+    write_file(folder / fmt::format("{}/{}.ppm", i % 2, i), "P6 8 8 255\n" + pixels);
+  }
+  const Rig rig(open_job({"resnet20", {}, {.data = folder.path()}}, Purpose::train));
+  Plan plan = rig.plain(2, 2);
+  plan.batch = 8;
+  plan.devices = 3;
+  plan.stages[0].replicas = 2;
+  const auto first_loss = [&](Engine& engine, const std::function<void(const Batch&)>& look) {
+    const Batch batch = Loader(rig.data, engine.feeding({.batch = 8}, /*for_training=*/true)).next();
+    look(batch);
+    return engine.train(batch, 0, 0.01).loss;
   };
-  // Each of 21 BatchNorms, in each of 2 micro-batches, is spared its fills and the sums of its gradients.
-  EXPECT_LT(launches_of_a_step(true), launches_of_a_step(false) - 21 * 2 * 4);
+  const double expected = first_loss(*rig.engine(plan), [](const Batch& it) { EXPECT_FALSE(it.pixel_scale); });
+  on_fake_gpus(0, 3, 3, [&](const BackendPtr& backend) {
+    const auto look = [&](const Batch& batch) {
+      ASSERT_EQ(batch.inputs[0].type.dtype, DType::uint8);
+      std::string loaded;
+      for (int i = 0; i < 8; ++i) loaded += batch.inputs[0].bytes[i * 8 * 8 * 3 + 1] != std::byte() ? 'x' : '.';
+      EXPECT_EQ(loaded, (std::array{"xxxx....", "x.......", "x...xxxx"}[backend->cluster().rank()]));
+    };
+    EXPECT_NEAR(first_loss(*rig.engine(plan, backend), look), expected, 1e-4);
+  });
+  EXPECT_THAT(tally().faults, IsEmpty());
+}
+
+TEST(Graphs, ReplayAttentionsDropoutWithNewMasks) {
+  GraphSketch net;
+  const auto shaped = [&](ValueId id, const Shape& shape) {
+    net.graph.values[id].type.shape = shape;
+    net.graph.values[id].dynamic.resize(shape.size());
+    return id;
+  };
+  const Argument last{std::int64_t{2}};
+  const Argument tokens =
+      net.ref(shaped(net.call("unsqueeze", {{"self", net.ref(net.linear(net.input()))}, {"dim", last}}), {2, 8, 1}));
+  const ValueId mixed = shaped(net.call("scaled_dot_product_attention",
+                                        {{"query", tokens}, {"key", tokens}, {"value", tokens}, {"dropout_p", {0.5}}}),
+                               {2, 8, 1});
+  const Rig rig(net.finish(net.linear(net.call("squeeze.dim", {{"self", net.ref(mixed)}, {"dim", last}}))), {},
+                {.cuda_graphs = true});
+  EXPECT_TRUE(rig.model->nodes.dag.capturable);
+  Plan plan = rig.plain(1, 2);
+  plan.batch = 8;
+  Numbers got;
+  on_fake_gpus(0, 1, 1, [&](const BackendPtr& backend) { got = rig.train_ahead(*rig.engine(plan, backend), 8); });
+  EXPECT_THAT(tally().faults, IsEmpty());
+  EXPECT_GT(tally().most_pool_bytes, 0U);
+  EXPECT_LT(largest_difference(got, rig.expected(plan)), 1e-4);
 }
 
 TEST(Graphs, ReplaceAPassByAFewLaunches) {

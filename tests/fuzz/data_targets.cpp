@@ -89,7 +89,7 @@ void run_image(const std::string& input) {
   const std::string path = scratch_file("image", input);
   if (read_image_size(path).pixels() > kMostPixels) return;
   read_image(path);
-  read_image(path, [](ImageSize) { return 4; });
+  read_image(path, [](ImageSize size) { return ImageNeed{4, Region{size.height / 2, size.width / 2, 1, 1}}; });
 }
 
 // Two pixels each.

@@ -165,9 +165,9 @@ std::vector<Target> document_targets() {
       {"checkpoint", run_checkpoint, checkpoint_seeds()},
       {"weights", run_weights, weights_seeds()},
       {"kind", [](Input it) { kind_of(scratch_file("unknown", it)); }, {plan_seed(), pipedream_seed(), "PK"}},
-      {"bytes", [](Input it) { format_bytes(parse_bytes(it, "--memory")); }, {"1.5 GiB", "1e9"}},
-      {"rate", [](Input it) { parse_rate(it, "--bandwidth"); }, {"10GB/s", "25 Gbit"}},
-      {"number", [](Input it) { parse_number<int>(it, "--steps"); }, {"1e4", "-1_000", "0xff"}},
+      {"bytes", [](Input it) { format_bytes(parse_bytes(it, {})); }, {"1.5 GiB", "1e9"}},
+      {"rate", [](Input it) { parse_rate(it, {}); }, {"10GB/s", "25 Gbit"}},
+      {"number", [](Input it) { parse_whole(it, {}); }, {"1e4", "-1_000", "0xff"}},
   };
 }
 

@@ -22,7 +22,7 @@ LAYERS = [(32, 3, 1, 64, 64, 1), (32, 3, 2, 64, 128, 1), (8, 3, 1, 256, 256, 1),
 LAYERS += [(32, side, stride, 96, 96, 96) for side in (3, 5, 7) for stride in (1, 2)]
 SGD, ADAMW = "--lr 0.001 --momentum 0.9 --weight-decay 5e-4", "--optimizer adamw --lr 1e-4"
 ONE_STREAM = "--stages 1 --micro-batches 1 --layer-streams 1 --no-recompute"
-WHOLE = {"1 stream": ONE_STREAM, "1 stream, CUDA graphs": f"{ONE_STREAM} --cuda-graphs"}
+WHOLE = {"1 stream": f"{ONE_STREAM} --no-cuda-graphs", "1 stream, CUDA graphs": f"{ONE_STREAM} --cuda-graphs"}
 MICRO_BATCHES = 4  # of each pipeline
 
 
@@ -88,7 +88,7 @@ class Workload:
 
 
 def small(session: Session, model: str, gpus: int = 1) -> Workload:
-    return Workload(model, gpus * batch_per_gpu(session), WARM_UP_STEPS + (2 if session.rehearsal else 100), "tf32")
+    return Workload(model, gpus * batch_per_gpu(session), WARM_UP_STEPS + (2 if session.rehearsal else 100), "fp32")
 
 
 def large(session: Session) -> list[Workload]:
@@ -206,7 +206,7 @@ def streams(session: Session) -> None:
     stages = "--stages 2 --stage-streams 2 --layer-streams 1 --micro-batches 2"
     plans = {**WHOLE, "the planner's choice": ""}
     for case, options in {"2 layer streams": layers, "2 stage streams": stages}.items():
-        plans |= {case: options, f"{case}, CUDA graphs": f"{options} --cuda-graphs"}
+        plans |= {case: f"{options} --no-cuda-graphs", f"{case}, CUDA graphs": f"{options} --cuda-graphs"}
     on_one_gpu(session, [small(session, model) for model in models], "eager", plans)
 
 

@@ -18,6 +18,7 @@ PLANS = [
     (1, "resnet20", "--stages 2 --stage-streams 2 --schedule zb-h1 --cuda-graphs"),
     (1, "resnet20", "--stages 2 --stage-streams 2 --precision bf16"),
     (1, "resnet20", "--stages 2 --stage-streams 2 --precision tf32"),
+    (1, "resnet20", "--stages 2 --stage-streams 2 --precision fp16"),
     (1, "mobilenet_v2", "--stages 2 --stage-streams 2 --schedule gpipe --recompute"),
     (1, "squeezenet", "--stages 2 --stage-streams 2 --layer-streams 2 --optimizer adamw"),
     (1, "resnet50", "--stages 2 --stage-streams 2 --precision bf16 --cuda-graphs"),
@@ -81,6 +82,7 @@ def verify(session: Session) -> None:
     size = "--batch 4 --steps 1" if session.rehearsal else "--batch 64"
 
     def check(model: str, options: str, row: Row) -> None:
+        options += "" if "--cuda-graphs" in options else " --no-cuda-graphs"
         words = f"verify {model} {options} {size} --micro-batches 4 --backend {session.backend}".split()
         result = session.stagecraft(row.case, *words)
         row.note = f"differs by {max(stage['relative_difference'] for stage in result['stages']):.1e}"
@@ -115,7 +117,7 @@ def difference(got: "dict[str, array.array[float]]", wanted: "dict[str, array.ar
 def zoo(session: Session) -> None:
     """`verify` has the GPU's kernels on both sides. This holds them against LibTorch's on the CPU."""
     plan = "--devices 1 --stages 1 --layer-streams 1 --micro-batches 2 --batch 16"
-    recipe = "--lr 1e-4 --momentum 0.9 --checkpoint-every 1 --no-eval"
+    recipe = "--lr 1e-4 --momentum 0.9 --checkpoint-every 1 --no-eval --precision strict-fp32"
 
     def check(model: str, row: Row) -> None:
         cpu, whole, resumed = (session.scratch / f"zoo-{model}-{it}" for it in ("cpu", "whole", "resumed"))

@@ -213,7 +213,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=MODELS, default=["resnet18"])
     parser.add_argument("--modes", nargs="+", choices=["eager", "compiled", "ddp", "pipelining"], default=["eager"])
     parser.add_argument("--batches", nargs="+", type=int, default=[128], help="one for each model")
-    parser.add_argument("--precision", choices=["tf32", "bf16"], default="tf32")
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
     parser.add_argument("--folder", default=".", help="for the exports")
     for name, default in {"world": 1, "micro-batches": 4, "steps": 26}.items():
         parser.add_argument(f"--{name}", type=int, default=default)

@@ -62,8 +62,8 @@ TEST(Generators, ZeroBubbleVHoldsNoMoreThanOneForwardOneBackwardDoes) {
 
 TEST(ScheduleCsv, KeepsPassesAndPassesOverTheRest) {
   const Schedule schedule = parse_schedule_csv(
-      "0UNSHARD,0F0,0SEND_F0,,0RECV_B0,(0F1;0B0)OVERLAP_F_B,0B1,0REDUCE_GRAD\n"
-      ",1F0,1I0,1W0,1F1,1B1,1RESHARD\n",
+      "0UNSHARD,0F0,0SEND_F0,,0RECV_B0,(0F1;0B0)OVERLAP_F_B,0B1,0REDUCE_GRAD,0WAIT_SEND_F0,0WAIT_REDUCE_GRAD\n"
+      ",1F0,1I0,1W0,1F1,1B1,1WAIT_SEND_B0,1RESHARD\n",
       "s.csv");
   EXPECT_THAT(picture(schedule), ElementsAre("0F0 0F1 0B0 0B1", "1F0 1I0 1W0 1F1 1B1"));
   EXPECT_EQ(schedule.stages, 2);

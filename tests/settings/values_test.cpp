@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/settings/loss_scale.h"
 #include "tests/support/rejects.h"
 
 namespace stagecraft::testing {
@@ -32,6 +33,14 @@ TEST(Settings, EachRowHasItsOwnNameKeyAndLabel) {
     EXPECT_TRUE(labels.insert(setting.label).second) << setting.name;
     EXPECT_STRNE(setting.help, "") << setting.name;
   }
+}
+
+TEST(LossScale, HalvesOnOverflowAndDoublesAfterAQuietStretch) {
+  LossScale state;
+  for (int step = 0; step < 2099; ++step) state.after_step(step == 99);
+  EXPECT_EQ(state, (LossScale{32'768, 1999, 1}));
+  state.after_step(false);
+  EXPECT_EQ(state, (LossScale{65'536, 0, 1}));
 }
 
 }  // namespace

@@ -64,6 +64,23 @@ TEST(Planner, ItsOwnOptionsGiveThePlanAgainAndCanBeOverridden) {
   EXPECT_EQ(make_plan(profile, override_options(saved, {.schedule = "gpipe"})).plan.stage_of, plan.stage_of);
 }
 
+TEST(Planner, ChoosesCudaGraphsWhereLaunchesDominate) {
+  Profile profile = chain(4, 20);
+  profile.dag.capturable = true;
+  profile.machine = {.backend = "cuda", .serial_share = 0.9};
+  const auto has_graphs = [&](int batch, PlanRequest options = {}) {
+    options.devices = options.micro_batches = 1;
+    return make_plan(profile, options, {.batch = batch}).plan.cuda_graphs;
+  };
+  EXPECT_TRUE(has_graphs(8));
+  EXPECT_FALSE(has_graphs(128));
+  EXPECT_TRUE(has_graphs(128, {.cuda_graphs = true}));
+  EXPECT_FALSE(has_graphs(8, {.cuda_graphs = false}));
+  EXPECT_FALSE(has_graphs(8, {.memory = 50}));
+  profile.dag.capturable = false;
+  EXPECT_FALSE(has_graphs(8));
+}
+
 TEST(Planner, NamesWhatCannotBeMet) {
   Profile profile = chain(4, 0);
   const auto planning = [&](const PlanRequest& options, const Recipe& recipe = {}) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include "core/train/loop/data_wait.h"
 
 namespace stagecraft::testing {
 namespace {
@@ -42,6 +43,15 @@ TEST(AfterStep, NoCombinationLosesAStepOrRunsAheadOfTheWeightsThatItNeeds) {
                 place(evaluate) < std::min(place(take_snapshot), place(save)));
     EXPECT_TRUE(!may_run_ahead(facts) || (!ends && !has(evaluate) && !has(take_snapshot) && !has(fail_on_data)));
   }
+}
+
+TEST(DataWait, TellsOnceOfASteadyWaitAndNotOfAHiccup) {
+  DataWait wait;
+  std::vector<double> told;
+  for (int step = 0; step < 100; ++step) {
+    if (const auto share = wait.add(step == 3 || step >= 50 ? 0.5 : 0, 1)) told.push_back(*share);
+  }
+  EXPECT_THAT(told, ElementsAre(0.5));
 }
 
 }  // namespace

@@ -178,6 +178,7 @@ Report plan_report(const Profile& profile, const PlanResult& planned) {
   const Plan& plan = planned.plan;
   const Simulation& simulation = planned.simulation;
   Report report{{{"step_seconds", simulation.step_seconds},
+                 {"cuda_graphs", plan.cuda_graphs},
                  {"samples_per_second", plan.batch / simulation.step_seconds},
                  {"bubble_fraction", simulation.bubble_fraction},
                  {"peak_memory_bytes", OrderedJson::array()},

@@ -176,10 +176,9 @@ int verify_plan(Invocation& it) {
   // A saved plan's length and rate are those of its long run.
   const Recipe given = given_recipe(it.arguments);
   recipe.lr = given.lr.value_or(kVerifiedRate);
-  const std::int64_t steps =
-      given.steps.value_or(kVerifiedSteps + (it.request.file.options.cuda_graphs == true ? kStepsBeforeCapture : 0));
   const Setup setup = it.measured(Purpose::verify);
   const Plan plan = it.planned(setup).plan;
+  const std::int64_t steps = given.steps.value_or(kVerifiedSteps + (plan.cuda_graphs ? kStepsBeforeCapture : 0));
   const Report report =
       verification_report(verify(setup, plan, steps), steps, it.arguments.training.tolerance, plan.precision);
   it.console.result(report);

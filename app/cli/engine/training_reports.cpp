@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/base/words.h"
+#include "core/settings/choices.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -48,6 +49,7 @@ Report training_report(const TrainResult& result, const std::string& folder) {
                  {"test_loss", or_null(result.test_loss)},
                  {"test_samples", result.test_samples},
                  {"skipped_images", result.skipped_images},
+                 {"skipped_steps", result.skipped_steps},
                  {"peak_memory_bytes", result.peak_memory_bytes},
                  {"predicted_peak_memory_bytes", result.predicted_peak_memory_bytes},
                  {"peak_process_bytes", result.peak_process_bytes}},
@@ -57,6 +59,9 @@ Report training_report(const TrainResult& result, const std::string& folder) {
                      ? ". None was left to do; a larger --steps or --epochs trains on.\n"
                      : fmt::format(", {:.1f} samples/s, {} a step (predicted {})\n", result.samples_per_second,
                                    format_seconds(result.step_seconds), format_seconds(result.predicted_step_seconds));
+  if (result.skipped_steps > 0)
+    report.text +=
+        fmt::format("Skipped {} whose gradients overflowed in fp16\n", counted(result.skipped_steps, "step"));
   if (result.test_loss)
     report.text += fmt::format("Test loss {:.4f} on {}\n", *result.test_loss, counted(result.test_samples, "sample"));
   if (result.test_accuracy) {
@@ -83,8 +88,10 @@ Report verification_report(const std::vector<StageDifference>& stages, std::int6
   }
   report.text += fmt::format("\nAfter {}, the plan {} one device (relative tolerance {}).\n", counted(steps, "step"),
                              passed ? "agrees with" : "DIFFERS from", tolerance);
-  if (!passed && precision == Precision::bf16)
-    report.text += "In bf16, another order of sums alone can cause this. To tell, verify with --precision fp32.\n";
+  if (!passed && uses_autocast(precision))
+    report.text +=
+        fmt::format("In {}, another order of sums alone can cause this. To tell, verify with --precision fp32.\n",
+                    word_of(precision));
   return report;
 }
 

@@ -39,19 +39,24 @@ class JpegDecoder {
     return within_limit(path_, {channels, get(TJPARAM_JPEGHEIGHT), get(TJPARAM_JPEGWIDTH)});
   }
 
-  Image decode(int spare_detail) {
+  Image decode(const ImageNeed& need) {
     // Leaving out high frequencies shrinks by 2, 4 or 8, and saves time.
     const int shrink =
-        get(TJPARAM_LOSSLESS) != 0 ? 1 : static_cast<int>(std::bit_floor(std::min<unsigned>(spare_detail, 8)));
+        get(TJPARAM_LOSSLESS) != 0 ? 1 : static_cast<int>(std::bit_floor(std::min<unsigned>(need.spare_detail, 8)));
     check(tj3SetScalingFactor(handle_.get(), {1, shrink}));
     const ImageSize whole = size();
     Image image({whole.channels, divide_up(whole.height, shrink), divide_up(whole.width, shrink)});
     if (const int space = get(TJPARAM_COLORSPACE); space != TJCS_CMYK && space != TJCS_YCCK) {
-      decompress(image.values, image.size.channels == 1 ? TJPF_GRAY : TJPF_RGB);
+      const tjregion part = need.region && may_crop() ? blocks_around(*need.region, shrink, image.size) : TJUNCROPPED;
+      check(tj3SetCroppingRegion(handle_.get(), part));
+      const int pitch = image.size.width * image.size.channels;
+      decompress(&image.values[static_cast<std::size_t>(part.y) * pitch +
+                               static_cast<std::size_t>(part.x) * image.size.channels],
+                 pitch, image.size.channels == 1 ? TJPF_GRAY : TJPF_RGB);
       return image;
     }
     std::vector<std::uint8_t> inks(image.size.pixels() * 4);
-    decompress(inks, TJPF_CMYK);
+    decompress(inks.data(), 0, TJPF_CMYK);
     // By Adobe's convention the inks are stored inverted: 255 is none.
     for (std::size_t i = 0; i < image.size.pixels(); ++i) {
       for (std::size_t c = 0; c < 3; ++c) image.values[i * 3 + c] = (inks[i * 4 + c] * inks[i * 4 + 3] + 127) / 255;
@@ -62,8 +67,24 @@ class JpegDecoder {
  private:
   int get(TJPARAM parameter) const { return tj3Get(handle_.get(), parameter); }
 
-  void decompress(std::vector<std::uint8_t>& out, TJPF format) {
-    check(tj3Decompress8(handle_.get(), file_, file_size_, out.data(), 0, format));
+  /// A file that lacks its end is read whole, so that it counts as damaged whatever part is asked for.
+  bool may_crop() const {
+    return get(TJPARAM_LOSSLESS) == 0 && get(TJPARAM_SUBSAMP) != TJSAMP_UNKNOWN && file_[file_size_ - 2] == 0xff &&
+           file_[file_size_ - 1] == 0xd9;
+  }
+
+  /// With a margin, since colours are interpolated from their neighbours.
+  tjregion blocks_around(Region region, int shrink, ImageSize size) const {
+    constexpr int kMargin = 8;
+    const int block = divide_up(tjMCUWidth[get(TJPARAM_SUBSAMP)], shrink);
+    const int left = std::max(0, region.left / shrink - kMargin) / block * block;
+    const int top = std::max(0, region.top / shrink - kMargin);
+    return {left, top, std::min(size.width, (region.left + region.width) / shrink + kMargin) - left,
+            std::min(size.height, (region.top + region.height) / shrink + kMargin) - top};
+  }
+
+  void decompress(std::uint8_t* out, int pitch, TJPF format) {
+    check(tj3Decompress8(handle_.get(), file_, file_size_, out, pitch, format));
   }
 
   /// Real data sets are full of harmless warnings, such as stray bytes. A truncated file is only a warning too.
@@ -107,7 +128,7 @@ class PngDecoder {
     return within_limit(path_, {channels, static_cast<int>(png_.height), static_cast<int>(png_.width)});
   }
 
-  Image decode(int /*spare_detail*/) {
+  Image decode(const ImageNeed& /*need*/) {
     Image image(size());
     const std::size_t channels = image.size.channels;
     // Asked for no alpha, libpng would blend with a background; PIL, and so torchvision, keeps the stored colour.
@@ -140,7 +161,7 @@ class BitmapDecoder {
 
   ImageSize size() const { return size_; }
 
-  Image decode(int /*spare_detail*/) const {
+  Image decode(const ImageNeed& /*need*/) const {
     Image image(size_);
     std::copy_n(pixels_.get(), image.values.size(), image.values.begin());
     return image;
@@ -154,7 +175,7 @@ class BitmapDecoder {
 /// Gives the decoders of decoders.h the form of the others.
 struct OtherDecoder {
   ImageSize size() const { return image.size; }
-  Image decode(int /*spare_detail*/) const { return image.decode(); }
+  Image decode(const ImageNeed& /*need*/) const { return image.decode(); }
 
   OpenedImage image;
 };
@@ -211,9 +232,9 @@ ImageSize within_limit(const fs::path& path, ImageSize size) {
   return size;
 }
 
-Image read_image(const fs::path& path, const std::function<int(ImageSize)>& spare_detail, bool to_srgb) {
+Image read_image(const fs::path& path, const std::function<ImageNeed(ImageSize)>& need, bool to_srgb) {
   return with_decoder(path, to_srgb,
-                      [&](auto&& decoder) { return decoder.decode(spare_detail ? spare_detail(decoder.size()) : 1); });
+                      [&](auto&& decoder) { return decoder.decode(need ? need(decoder.size()) : ImageNeed()); });
 }
 
 ImageSize read_image_size(const fs::path& path) {

@@ -8,10 +8,9 @@
 namespace stagecraft {
 
 /// Decodes a JPEG, PNG, WebP, TIFF, GIF, BMP, PGM or PPM file, whatever its name, to 8-bit grey or RGB; alpha is
-/// dropped. `spare_detail` is told the size, and gives a factor up to which the result may be smaller, if that is
-/// quicker. A PNG's values are those that it stores, unless they are converted `to_srgb` by the gamma that it states.
-/// Throws InputError if the file is unreadable, damaged or oversized.
-Image read_image(const std::filesystem::path& path, const std::function<int(ImageSize)>& spare_detail = {},
+/// dropped. `need` is told the size. A PNG's values are those that it stores, unless they are converted `to_srgb` by
+/// the gamma that it states. Throws InputError if the file is unreadable, damaged or oversized.
+Image read_image(const std::filesystem::path& path, const std::function<ImageNeed(ImageSize)>& need = {},
                  bool to_srgb = false);
 /// The size that read_image would give, if it can without decoding the pixels.
 ImageSize read_image_size(const std::filesystem::path& path);

@@ -95,14 +95,18 @@ class ImageFolder final : public LabelledImages {
         to_srgb_(request.as_version_2) {}
 
  private:
-  std::int64_t load_sample(Split split, std::int64_t index, std::optional<std::uint64_t> seed,
-                           std::span<float> pixels) const override {
-    const ImageFile& file = (split == Split::train ? listing_->train : listing_->test)[index];
+  void load_pixels(Split split, std::int64_t index, std::optional<std::uint64_t> seed,
+                   const PixelSink& sink) const override {
     ImageSize original;
-    const auto spare_detail = [&](ImageSize size) { return preparation_.spare_detail(original = size, seed); };
-    Image image = read_image(file.path, spare_detail, to_srgb_);
-    preparation_.apply(std::move(image), original, seed, pixels);
-    return file.target;
+    const auto need = [&](ImageSize size) { return preparation_.need_of(original = size, seed); };
+    Image image = read_image(file_of(split, index).path, need, to_srgb_);
+    sink.put(preparation_.apply(std::move(image), original, seed));
+  }
+
+  std::int64_t class_of(Split split, std::int64_t index) const override { return file_of(split, index).target; }
+
+  const ImageFile& file_of(Split split, std::int64_t index) const {
+    return (split == Split::train ? listing_->train : listing_->test)[index];
   }
 
   std::shared_ptr<const ImageListing> listing_;

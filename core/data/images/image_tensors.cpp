@@ -21,8 +21,8 @@ class ImageTensors final : public LabelledImages {
         preparation_(preparation) {}
 
  private:
-  std::int64_t load_sample(Split split, std::int64_t index, std::optional<std::uint64_t> seed,
-                           std::span<float> pixels) const override {
+  void load_pixels(Split split, std::int64_t index, std::optional<std::uint64_t> seed,
+                   const PixelSink& sink) const override {
     const Batch sample = tensors_->load(split, {&index, 1}, {});
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(sample.inputs[0].bytes.data());
     Image image(stored_);
@@ -35,7 +35,11 @@ class ImageTensors final : public LabelledImages {
         for (std::size_t i = 0; i < plane; ++i) values[i * channels + c] = bytes[c * plane + i];
       }
     }
-    preparation_.apply(std::move(image), stored_, seed, pixels);
+    sink.put(preparation_.apply(std::move(image), stored_, seed));
+  }
+
+  std::int64_t class_of(Split split, std::int64_t index) const override {
+    const Batch sample = tensors_->load(split, {&index, 1}, {}, SampleForm::unread);
     std::int64_t target = 0;
     std::memcpy(&target, sample.targets->bytes.data(), sizeof target);
     return target;

@@ -90,20 +90,19 @@ Normalisation usual_normalisation(int channels) {
                        : Normalisation{{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
 }
 
-void normalise(const Image& image, std::span<float> out, const std::optional<Normalisation>& normalisation) {
-  const auto [mean, deviation] = normalisation.value_or(usual_normalisation(image.size.channels));
+void normalise(const Image& image, const PixelScale& pixel_scale, std::span<float> out) {
   // The channels' pattern, repeated to a length that the compiler can vectorise.
   constexpr std::size_t kPattern = 48;
   std::array<float, kPattern> scale{}, offset{};
   for (std::size_t i = 0; i < kPattern; ++i) {
     const std::size_t c = i % image.size.channels;
-    scale[i] = 1 / (255 * deviation[c]);
-    offset[i] = mean[c] / deviation[c];
+    scale[i] = pixel_scale.factors[c];
+    offset[i] = pixel_scale.offsets[c];
   }
   const std::uint8_t* values = image.values.data();
   for (std::size_t done = 0; done < out.size(); done += kPattern) {
     for (std::size_t i = 0; i < std::min(kPattern, out.size() - done); ++i) {
-      out[done + i] = static_cast<float>(values[done + i]) * scale[i] - offset[i];
+      out[done + i] = static_cast<float>(values[done + i]) * scale[i] + offset[i];
     }
   }
 }
@@ -143,14 +142,13 @@ bool Preparation::is_large(ImageSize original) const {
   return std::max(size_.height, size_.width) > kSmallSide && std::max(original.height, original.width) > kSmallSide;
 }
 
-int Preparation::spare_detail(ImageSize original, std::optional<std::uint64_t> seed) const {
-  if (!seed || !is_large(original)) return 1;
+ImageNeed Preparation::need_of(ImageSize original, std::optional<std::uint64_t> seed) const {
+  if (!seed || !is_large(original)) return {};
   const Region region = random_crop(original, *seed).region;
-  return std::max(1, std::min(region.height / size_.height, region.width / size_.width));
+  return {std::max(1, std::min(region.height / size_.height, region.width / size_.width)), region};
 }
 
-void Preparation::apply(Image image, ImageSize original, std::optional<std::uint64_t> seed,
-                        std::span<float> out) const {
+Image Preparation::apply(Image image, ImageSize original, std::optional<std::uint64_t> seed) const {
   if (!is_large(original)) {
     image = fit_image(std::move(image), size_);
     if (seed) image = crop_and_flip(image, *seed, flips_);
@@ -164,7 +162,7 @@ void Preparation::apply(Image image, ImageSize original, std::optional<std::uint
   } else {
     image = leaves_margin_ ? fit_image_within_margin(image, size_) : fit_image(std::move(image), size_);
   }
-  normalise(image, out, normalisation_);
+  return image;
 }
 
 }  // namespace stagecraft

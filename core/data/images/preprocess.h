@@ -31,8 +31,7 @@ struct Normalisation {
 
 /// ImageNet's, which pretrained weights expect.
 Normalisation usual_normalisation(int channels);
-/// (value / 255 - mean) / deviation
-void normalise(const Image& image, std::span<float> out, const std::optional<Normalisation>& normalisation = {});
+void normalise(const Image& image, const PixelScale& pixel_scale, std::span<float> out);
 
 /// All that happens to an image between its file and the model.
 class Preparation {
@@ -45,10 +44,10 @@ class Preparation {
   Preparation(ImageSize natural, const DataRequest& request, const std::string& source, bool flips);
 
   ImageSettings settings() const;
-  /// By what factor an image of this size may be shrunk beforehand without loss.
-  int spare_detail(ImageSize original, std::optional<std::uint64_t> seed) const;
-  /// Fills `out` in H,W,C order. With a seed, it augments. `original` is the image's size before any shrinking.
-  void apply(Image image, ImageSize original, std::optional<std::uint64_t> seed, std::span<float> out) const;
+  /// What `apply` will read of an image of this size.
+  ImageNeed need_of(ImageSize original, std::optional<std::uint64_t> seed) const;
+  /// All but normalisation. With a seed, it augments. `original` is the image's size before any shrinking.
+  Image apply(Image image, ImageSize original, std::optional<std::uint64_t> seed) const;
 
  private:
   bool is_large(ImageSize original) const;

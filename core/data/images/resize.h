@@ -6,13 +6,6 @@ namespace stagecraft {
 
 // Each scales bilinearly, with antialiasing as in PIL, and converts the channels to those of `size`.
 
-struct Region {
-  int top = 0;
-  int left = 0;
-  int height = 0;
-  int width = 0;
-};
-
 /// Scales the image to cover `size` without distortion, and keeps its centre.
 Image fit_image(Image image, ImageSize size);
 /// The same, but it keeps the central seven eighths: for 224, torchvision's Resize(256) and CenterCrop(224).

@@ -64,7 +64,8 @@ class Sequences final : public Dataset {
 
   const DataSpec& spec() const override { return spec_; }
 
-  Batch load(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> /*seed*/) const override {
+  Batch read(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> /*seed*/,
+             SampleForm /*form*/) const override {
     Batch batch{.samples = count_of(indices), .targets = allocate_batch(*spec_.targets, count_of(indices))};
     batch.inputs.assign(spec_.inputs.size(), *batch.targets);
     std::vector<std::uint8_t> tokens(length_ + 1);

@@ -90,13 +90,13 @@ class Shapes final : public LabelledImages {
         side_(side) {}
 
  private:
-  std::int64_t load_sample(Split split, std::int64_t index, std::optional<std::uint64_t> /*seed*/,
-                           std::span<float> pixels) const override {
+  void load_pixels(Split split, std::int64_t index, std::optional<std::uint64_t> /*seed*/,
+                   const PixelSink& sink) const override {
     SplitMix random(hash_numbers({static_cast<std::uint64_t>(split), static_cast<std::uint64_t>(index)}));
-    const std::int64_t target = index % kClasses;
-    draw(static_cast<Figure>(target), side_, random, pixels);
-    return target;
+    draw(static_cast<Figure>(class_of(split, index)), side_, random, sink.floats());
   }
+
+  std::int64_t class_of(Split /*split*/, std::int64_t index) const override { return index % kClasses; }
 
   int side_;
 };

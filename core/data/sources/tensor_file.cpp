@@ -53,8 +53,8 @@ class TensorFile final : public Dataset {
 
   const DataSpec& spec() const override { return spec_; }
 
-  Batch load(Split split, std::span<const std::int64_t> indices,
-             std::optional<std::uint64_t> /*augmentation_seed*/) const override {
+  Batch read(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> /*augmentation_seed*/,
+             SampleForm /*form*/) const override {
     Batch batch{.samples = count_of(indices)};
     for (const Field& field : spec_.inputs) batch.inputs.push_back(gather(field, split, indices));
     if (spec_.targets) batch.targets = gather(*spec_.targets, split, indices);

@@ -18,7 +18,7 @@
 namespace stagecraft {
 namespace {
 
-constexpr int kOldestCapability = 75;
+constexpr int kOldestCapability = CUDART_VERSION < 13'000 ? 70 : 75;
 
 std::string text_of(const cudaUUID_t& uuid) {
   std::string text = "GPU";
@@ -95,9 +95,9 @@ class CudaBackend : public Backend {
 
   bool queues_work() const override { return true; }
 
-  void allow_tf32(bool allowed) const override {
-    at::globalContext().setAllowTF32CuBLAS(allowed);
-    at::globalContext().setAllowTF32CuDNN(allowed);
+  void use_precision(Precision precision) const override {
+    at::globalContext().setAllowTF32CuBLAS(precision == Precision::tf32);
+    at::globalContext().setAllowTF32CuDNN(precision != Precision::strict_fp32);
   }
 
   void release_cached_memory() const override { c10::cuda::CUDACachingAllocator::emptyCache(); }
@@ -155,8 +155,9 @@ std::string why_no_gpu() {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   if (driver_cuda() == 0) return "no NVIDIA driver is loaded (install one, or start the container with --gpus all)";
   if (error == cudaErrorInsufficientDriver) {
-    return fmt::format("the NVIDIA driver runs CUDA up to {}, and this build needs {} (update the driver)",
-                       cuda_version_text(driver_cuda()), CUDART_VERSION / 1000);
+    return fmt::format("the NVIDIA driver runs CUDA up to {}, and this build needs {} (update the driver{})",
+                       cuda_version_text(driver_cuda()), CUDART_VERSION / 1000,
+                       driver_cuda() / 1000 == 12 ? ", or use the build cuda12" : "");
   }
   if (error == cudaErrorNoDevice && visible != nullptr)
     return fmt::format("CUDA_VISIBLE_DEVICES is '{}', which leaves no GPU (change or unset it)", visible);

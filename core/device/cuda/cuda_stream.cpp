@@ -27,6 +27,13 @@ unsigned long long capture_of(cudaStream_t stream) {
   return status == cudaStreamCaptureStatusActive ? id : 0;
 }
 
+/// Newer allocators hold back what must not happen during a capture only if they are told of it.
+template <typename Allocator>
+void mark_capture(Allocator& memory, c10::DeviceIndex gpu, bool begins) {
+  if constexpr (requires { memory.markCaptureBegin(gpu); })
+    begins ? memory.markCaptureBegin(gpu) : memory.markCaptureEnd(gpu);
+}
+
 /// LibTorch's CUDAGraph is not used, since it takes over the GPU's default generator, which all lanes share.
 class CudaGraph : public Replay {
  public:
@@ -44,6 +51,7 @@ class CudaGraph : public Replay {
 
   void capture(const std::function<void()>& work) {
     std::exception_ptr error;
+    mark_capture(*allocator::get(), stream_->device_index(), /*begins=*/true);
     try {
       // Relaxed, since other lanes allocate and wait meanwhile.
       C10_CUDA_CHECK(cudaStreamBeginCapture(stream_->stream(), cudaStreamCaptureModeRelaxed));
@@ -55,6 +63,7 @@ class CudaGraph : public Replay {
     cudaGraph_t captured = nullptr;
     const cudaError_t ended = cudaStreamEndCapture(stream_->stream(), &captured);
     const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owned(captured, cudaGraphDestroy);
+    mark_capture(*allocator::get(), stream_->device_index(), /*begins=*/false);
     allocator::endAllocateToPool(stream_->device_index(), pool_);
     if (error) std::rethrow_exception(error);
     C10_CUDA_CHECK(ended);

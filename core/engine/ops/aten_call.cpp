@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include <torch/version.h>
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/engine/model.h"
@@ -112,8 +113,8 @@ AtenCall::AtenCall(const Operation& operation, c10::Device device)
   for (const NamedArgument& given : operation.arguments) {
     if (position_of(given.name) < 0) {
       refuse("unknown-argument",
-             "{} cannot run: LibTorch's version of it has no argument '{}'. Export with PyTorch 2.10.",
-             describe(operation), given.name);
+             "{} cannot run: LibTorch's version of it has no argument '{}'. Export with PyTorch {}.{}.",
+             describe(operation), given.name, TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR);
     }
   }
   for (const c10::Argument& declared : schema().arguments()) {

@@ -10,6 +10,7 @@
 
 #include "core/base/error.h"
 #include "core/engine/ops/aten_call.h"
+#include "core/engine/ops/dropout.h"
 #include "core/engine/ops/layer_call.h"
 #include "core/engine/ops/scalar_call.h"
 #include "core/engine/ops/tensors.h"
@@ -18,27 +19,6 @@
 
 namespace stagecraft {
 namespace {
-
-/// The probability of a dropout that is on, whether it is the operator's whole job or a part of it.
-double dropout_of(const Operation& operation, const char* argument) {
-  const Argument* probability = operation.find(argument);
-  return probability != nullptr && probability->as<double>() != nullptr ? *probability->as<double>() : 0;
-}
-
-Call dropout_call(const Operation& operation) {
-  const ValueId input = operation.arguments.front().argument.as<Ref>()->id;
-  return [&operation, input, probability = dropout_of(operation, "p")](Frame& frame, const PassContext& pass) {
-    at::Tensor x = frame[input].toTensor();
-    if (pass.mode != Mode::evaluate) {
-      const at::Tensor mask = at::empty(x.sizes(), x.options().dtype(at::kFloat));
-      this_stream().run(kernels::DropoutMask{
-          mask.data_ptr<float>(), mask.numel(), seed_of(operation, pass), static_cast<float>(probability),
-          pass.stored_seeds.empty() ? nullptr : pass.stored_seeds.at(operation.name)});
-      x = operation.target.ends_with('_') ? x.mul_(mask.to(x.scalar_type())) : x.mul(mask.to(x.scalar_type()));
-    }
-    frame[operation.results[0]] = x;
-  };
-}
 
 /// Gives the operator a row of the log in place of its running statistics, and a momentum of 1, so that it writes
 /// exactly what it saw.
@@ -172,7 +152,7 @@ Call plain_call(const Operation& operation, StageState& state) {
   if (operation.target == kCopy) return copy_call(operation);
   if (operation.target == kStore) return store_call(operation, state);
   if (operation.target.starts_with("scalar::")) return make_scalar_call(operation);
-  if (has_own_mask(operation)) return dropout_call(operation);
+  if (has_own_mask(state.model().graph, operation)) return make_masked_call(operation, state.device());
   const auto layer = layer_of(state.model().graph, operation);
   Call call = layer ? make_layer_call(*layer, operation.results.at(0), state) : Call();
   return call ? call : dispatcher_call(operation, state);
@@ -205,17 +185,12 @@ class AutocastScope {
 
 }  // namespace
 
-bool has_own_mask(const Operation& operation) {
-  const bool is_dropout = operation.target == "aten::dropout" || operation.target == "aten::dropout_";
-  return is_dropout && training_flag(operation) != nullptr && dropout_of(operation, "p") > 0;
-}
-
-bool uses_default_generator(const Operation& operation) {
-  return !has_own_mask(operation) && draws_numbers(operation, AtenCall(operation, c10::kCPU));
+bool draws_random_numbers(const Operation& operation) {
+  return draws_numbers(operation, AtenCall(operation, c10::kCPU));
 }
 
 Call make_call(const Operation& operation, StageState& state) {
-  const Autocast autocast = operation.autocast.value_or(Autocast{state.precision() == Precision::bf16});
+  const Autocast autocast = operation.autocast.value_or(state.autocast());
   return [&operation, autocast, device = state.device().type(),
           call = with_mask_off(plain_call(operation, state), operation, state.model())](Frame& frame,
                                                                                         const PassContext& pass) {

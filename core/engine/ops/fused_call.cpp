@@ -8,6 +8,7 @@
 
 #include <cmath>
 
+#include "core/engine/ops/autograd_node.h"
 #include "core/engine/runtime/layer_streams.h"
 #include "core/engine/state/stage_state.h"
 
@@ -113,7 +114,7 @@ class FusedNorm {
     if (c10::GradMode::is_enabled() && !operation.no_grad && (trains || passes_on)) {
       // Autograd makes its caller wait for the stream of a node only if that has no edges.
       auto edges = passes_on ? torch::autograd::collect_next_edges(input, residual) : torch::autograd::edge_list();
-      const std::shared_ptr<FusedBackward> node(new FusedBackward(std::move(edges)), torch::autograd::deleteNode);
+      const auto node = make_autograd_node<FusedBackward>(std::move(edges));
       node->norm = norm;
       node->input = {input.detach(), false};
       if (residual.defined() && !std::isnan(norm.low)) node->output = {output.detach(), false};

@@ -7,6 +7,7 @@
 #include <torch/csrc/autograd/functions/utils.h>
 #include <torch/csrc/autograd/saved_variable.h>
 
+#include "core/engine/ops/autograd_node.h"
 #include "core/engine/runtime/layer_streams.h"
 #include "core/engine/state/stage_state.h"
 #include "core/engine/state/weight_queue.h"
@@ -157,10 +158,8 @@ Call make_layer_call(const Layer& layer, ValueId result, StageState& state) {
 
     WeightGradient weight_gradient(layer, tuned, state.gradient(layer.weight), state.gradient(layer.bias));
     if (c10::GradMode::is_enabled() && (input.requires_grad() || weight_gradient.wanted())) {
-      torch::autograd::set_history(output,
-                                   std::shared_ptr<LayerBackward>(
-                                       new LayerBackward(layer, input, weight, tuned, std::move(weight_gradient), pass),
-                                       torch::autograd::deleteNode));
+      torch::autograd::set_history(
+          output, make_autograd_node<LayerBackward>(layer, input, weight, tuned, std::move(weight_gradient), pass));
     }
     frame[result] = output;
   };

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/base/indices.h"
+#include "core/engine/ops/autograd_node.h"
 #include "core/engine/ops/routine.h"
 #include "core/engine/runtime/layer_streams.h"
 #include "core/engine/runtime/tape.h"
@@ -72,8 +73,7 @@ void run_branches(const std::vector<Branch>& branches, Frame& frame, const PassC
   }
   pass.streams->run(tasks);
 
-  const std::shared_ptr<BranchesBackward> node(new BranchesBackward(std::move(edges), std::move(tapes), *pass.streams),
-                                               torch::autograd::deleteNode);
+  const auto node = make_autograd_node<BranchesBackward>(std::move(edges), std::move(tapes), *pass.streams);
   for (std::size_t i = 0; i < branches.size(); ++i) {
     for (const ValueId id : branches[i].outputs) {
       frame[id] = node->tapes[i].add_output(frames[i][id]);

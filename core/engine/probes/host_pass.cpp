@@ -71,7 +71,7 @@ Call host_call(const Operation& operation) {
 }  // namespace
 
 bool is_random(const Operation& operation) {
-  return operation.target.starts_with("aten::") && (has_own_mask(operation) || uses_default_generator(operation));
+  return operation.target.starts_with("aten::") && draws_random_numbers(operation);
 }
 
 HostPass::HostPass(const Model& model, std::vector<ValueId> wanted, double noise)
@@ -95,7 +95,7 @@ at::Tensor HostPass::load(const State& state) {
     at::Tensor& kept = buffers_[state.value];
     return kept.defined() ? kept : kept = source_.load(state);
   }
-  const at::Tensor start = source_.load(state);
+  at::Tensor start = source_.load(state);
   if (!state.trainable || noise_ == 0) return start;
   const auto generator = at::detail::createCPUGenerator(hash_text(state.names.front(), 0));
   return at::empty_like(start).normal_(0, noise_, generator).add_(start);

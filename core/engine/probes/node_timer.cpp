@@ -118,7 +118,8 @@ Frame NodeTimer::run(const Frame& values, bool weigh, Costs& costs) const {
   }
   // These are made once a step, so no micro-batch is charged for them.
   for (const auto& [weight, node] : nodes_by_weight_) {
-    if (state_.precision() == Precision::bf16 && state_.is_stable_float32(weight)) state_.cast(weight, at::kBFloat16);
+    if (state_.autocast().enabled && state_.is_stable_float32(weight))
+      state_.cast(weight, scalar_type_of(state_.autocast().dtype));
   }
   const PassContext pass{.mode = Mode::repeat, .weight_queue = std::make_shared<WeightQueue>(), .streams = &streams_};
   Stopwatch stopwatch;

@@ -244,7 +244,7 @@ class Profiler {
 }  // namespace
 
 MeasuredCosts measure_model(const Model& model, const Backend& backend, const ProfileRequest& request) {
-  backend.allow_tf32(request.precision == Precision::tf32);
+  backend.use_precision(request.precision);
   try {
     return Profiler(model, backend, request).run();
   } catch (const InputError&) {

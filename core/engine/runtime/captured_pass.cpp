@@ -4,8 +4,10 @@
 #include <ATen/ops/from_blob.h>
 
 #include "core/base/error.h"
+#include "core/engine/model.h"
 #include "core/engine/ops/aten_call.h"
 #include "core/engine/ops/calls.h"
+#include "core/engine/ops/dropout.h"
 #include "core/engine/ops/tensors.h"
 #include "core/engine/runtime/layer_streams.h"
 
@@ -36,7 +38,8 @@ const char* why_not_capturable(const Graph& graph, const Operation& operation) {
   if (operation.target == kCond) return "branches on its data";
   if (operation.target == kStore) return "replaces a buffer";
   if (!operation.target.starts_with("aten::")) return nullptr;
-  if (uses_default_generator(operation)) return "draws random numbers from LibTorch's generator";
+  if (draws_random_numbers(operation) && !has_own_mask(graph, operation))
+    return "draws random numbers from LibTorch's generator";
   // Indexing finds its size in the data only with a mask.
   const auto is_mask = [&](ValueId id) { return graph.values[id].type.dtype == DType::boolean; };
   if (operation.target == "aten::index" && std::ranges::none_of(reads_of(operation), is_mask)) return nullptr;
@@ -57,7 +60,7 @@ CapturedPass::CapturedPass(const Parcels& example, const PassBody& body) {
     graph_ = this_stream().capture(work);
   } catch (const std::exception& error) {
     throw std::runtime_error(
-        fmt::format("it cannot be captured as a CUDA graph, so leave out --cuda-graphs: {}", message_of(error)));
+        fmt::format("it cannot be captured as a CUDA graph, so give --no-cuda-graphs: {}", message_of(error)));
   }
 }
 
@@ -67,12 +70,19 @@ Parcels CapturedPass::replay(const Parcels& inputs) const {
       const c10::IValue &place = places[i], &given = inputs.at(boundary).at(i);
       TORCH_CHECK(
           place.isTensor() ? given.isTensor() && given.toTensor().sizes() == place.toTensor().sizes() : given == place,
-          "its inputs have changed their sizes since it was captured. Leave out --cuda-graphs");
+          "its inputs have changed their sizes since it was captured. Give --no-cuda-graphs");
       if (place.isTensor()) place.toTensor().copy_(given.toTensor());
     }
   }
   graph_->launch();
   return with_each_tensor(results_, [](const at::Tensor& it) { return it.clone(); });
+}
+
+bool is_capturable(const Graph& graph) {
+  bool capturable = true;
+  for_each_operation(graph.operations,
+                     [&](const Operation& it) { capturable &= why_not_capturable(graph, it) == nullptr; });
+  return capturable;
 }
 
 void check_capturable(const Graph& graph) {

@@ -75,7 +75,7 @@ void Executor::prepare(StepInput step) {
   step_ = std::move(step);
   board_.clear();
   earlier_ends_ = std::exchange(ends_, std::vector<EventPtr>(local_.lanes.size()));
-  backend_->allow_tf32(plan_.precision == Precision::tf32);
+  backend_->use_precision(plan_.precision);
 }
 
 void Executor::run(int lane) {
@@ -212,6 +212,13 @@ IssuedStep Executor::collect() {
 }
 
 StageWorker* Executor::worker(int stage, int replica) const { return workers_[stage][replica].get(); }
+
+bool Executor::reads_inputs(int micro_batch) const {
+  return std::ranges::any_of(workers_, [&](const auto& replicas) {
+    const auto& worker = replicas[micro_batch % replicas.size()];
+    return worker && worker->reads_inputs();
+  });
+}
 
 void Executor::abort() {
   board_.abort();

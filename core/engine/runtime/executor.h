@@ -27,6 +27,8 @@ class Executor {
   /// Null unless it is in this process.
   StageWorker* worker(int stage, int replica) const;
 
+  /// From any thread: whether a stage of this process reads the model's inputs of that micro-batch.
+  bool reads_inputs(int micro_batch) const;
   /// From any thread: makes the lanes that wait throw Aborted.
   void abort();
 

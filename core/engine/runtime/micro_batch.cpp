@@ -89,7 +89,7 @@ SplitBatch BatchSplitter::cut(Batch batch, Mode mode) const {
     if (!model_.channels_last) inputs.back() = inputs.back().contiguous();
   }
   const LossSpec& spec = model_.loss;
-  SplitBatch result{.count = static_cast<double>(batch.samples)};
+  SplitBatch result{.count = static_cast<double>(batch.samples), .pixel_scale = batch.pixel_scale};
   at::Tensor targets;
   if (spec.criterion.loss != Loss::model) {
     targets = prepare_targets(to_tensor(std::move(*batch.targets)), spec);

@@ -22,6 +22,7 @@ struct SplitBatch {
   std::vector<MicroBatch> parts;
   /// What the summed loss is divided by: the counted targets, or the samples under the model's own loss.
   double count = 0;
+  std::optional<PixelScale> pixel_scale;  ///< if the one input is images as bytes
 };
 
 /// Cuts batches into micro-batches, each with what its part of the loss must know of the whole.
@@ -33,9 +34,10 @@ class BatchSplitter {
   /// The model's own loss is that of `whole`, if the batch is a part of that.
   SplitBatch split(Batch batch, Mode mode, const BatchTotals* whole = nullptr);
   void add_to(BatchTotals& totals, Batch batch);
+  /// Of the parts. Any thread may call it.
+  std::vector<int> sizes_for(int samples, Mode mode) const;
 
  private:
-  std::vector<int> sizes_for(int samples, Mode mode) const;
   SplitBatch cut(Batch batch, Mode mode) const;
   void add_to(BatchTotals& totals, const SplitBatch& batch);
 

@@ -7,6 +7,7 @@
 #include "core/base/hash.h"
 #include "core/base/indices.h"
 #include "core/engine/ops/calls.h"
+#include "core/engine/ops/dropout.h"
 #include "core/engine/ops/stage_call.h"
 #include "core/engine/state/weight_queue.h"
 
@@ -71,7 +72,7 @@ StageWorker::StageWorker(const Model& model, const Plan& plan, const Program& pr
       const Operation& it = model.graph.operations[operation];
       for (const ValueId id : reads_of(it)) read[id] = true;
       const auto note = [&](const Operation& inner) {
-        if (has_own_mask(inner)) dropouts_.push_back(&inner);
+        if (has_own_mask(model.graph, inner)) dropouts_.push_back(&inner);
       };
       note(it);
       for (const Block& block : it.blocks) for_each_operation(block.operations, note);
@@ -86,14 +87,28 @@ StageWorker::StageWorker(const Model& model, const Plan& plan, const Program& pr
   forward_ = make_stage_call(nodes, state_, streams_.count() > 1);
 }
 
-void StageWorker::add_data(const StepInput& step, int micro_batch, Parcels& parcels) const {
+at::Tensor StageWorker::normalised(const at::Tensor& bytes, const PixelScale& pixels) {
+  if (!pixel_scale_.defined()) {
+    const at::Tensor numbers = at::stack({at::tensor(pixels.factors), at::tensor(pixels.offsets)});
+    pixel_scale_ = this_stream().adopt(numbers).view({2, -1, 1, 1});
+  }
+  const at::Tensor floats = bytes.to(at::kFloat);
+  return at::addcmul(pixel_scale_[1], floats, pixel_scale_[0])
+      .to(scalar_type_of(pixels.type), false, false, floats.suggest_memory_format());
+}
+
+void StageWorker::add_data(const StepInput& step, int micro_batch, Parcels& parcels) {
   const MicroBatch& data = step.batch.parts[micro_batch];
-  for (const int input : used_inputs_) parcels[kModelInputs].emplace_back(this_stream().adopt(data.inputs[input]));
+  for (const int input : used_inputs_) {
+    const at::Tensor here = this_stream().adopt(data.inputs[input]);
+    parcels[kModelInputs].emplace_back(step.batch.pixel_scale ? normalised(here, *step.batch.pixel_scale) : here);
+  }
   for (const int factor : used_factors_) parcels[kFactors].emplace_back(this_stream().adopt(data.factors[factor]));
   if (has_loss_ && data.targets.defined()) parcels[kTargets] = {this_stream().adopt(data.targets)};
   if (has_loss_ && step.mode == Mode::train) {
+    const double scale = step.update.loss_scale > 0 ? step.update.loss_scale : 1;
     parcels[kLossGradient] = {
-        at::full({}, 1 / std::max(step.batch.count, 1.0), at::TensorOptions(state_.device()).dtype(at::kDouble))};
+        at::full({}, scale / std::max(step.batch.count, 1.0), at::TensorOptions(state_.device()).dtype(at::kDouble))};
   }
   if (!step.replays || dropouts_.empty()) return;
   const PassContext pass = context_of(model_, step, micro_batch);

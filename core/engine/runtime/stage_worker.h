@@ -38,6 +38,7 @@ class StageWorker {
   /// Those of one bucket, or all for -1.
   void weight_gradient(const StepInput& step, int micro_batch, int bucket);
 
+  bool reads_inputs() const { return !used_inputs_.empty(); }
   StageState& state() { return state_; }
   LayerStreams& streams() { return streams_; }
   /// Since the last call.
@@ -59,7 +60,8 @@ class StageWorker {
     std::shared_ptr<WeightQueue> weight_queue;
   };
 
-  void add_data(const StepInput& step, int micro_batch, Parcels& parcels) const;
+  void add_data(const StepInput& step, int micro_batch, Parcels& parcels);
+  at::Tensor normalised(const at::Tensor& bytes, const PixelScale& pixels);
   Parcels issue(const StepInput& step, const std::tuple<Action, int, int>& pass, const Parcels& inputs,
                 const PassBody& body);
   void unpack_in_graph(const StepInput& step, int bucket);
@@ -82,6 +84,7 @@ class StageWorker {
   std::map<std::tuple<Action, int, int>, CapturedPass> graphs_;  ///< by action, micro-batch and bucket
   std::vector<LossTerms> losses_;
   SentPeaks peaks_;
+  at::Tensor pixel_scale_;  ///< on the device: the factors, then the offsets
 };
 
 }  // namespace stagecraft

@@ -20,7 +20,10 @@ class StageState {
 
   const Model& model() const { return model_; }
   c10::Device device() const { return device_; }
-  Precision precision() const { return precision_; }
+  /// For the operators that set none of their own.
+  Autocast autocast() const {
+    return {uses_autocast(precision_), precision_ == Precision::fp16 ? DType::float16 : DType::bfloat16};
+  }
   int micro_batches() const { return micro_batches_; }
 
   /// A frame with the state in it, for a new pass. A parameter of another type than float32 is converted once a step.

@@ -144,8 +144,9 @@ std::optional<int> feature_axis(const Graph& graph, ValueId value) {
       axis = static_cast<int>(std::ranges::find(*order, *axis) - order->begin());
     } else if (bare_name(*operation) == "einsum") {
       return std::nullopt;
-    } else if (is_reshape(*operation) && !(axis = reshaped_axis(shape_of(value), *axis, shape_of(result)))) {
-      return std::nullopt;
+    } else if (is_reshape(*operation)) {
+      axis = reshaped_axis(shape_of(value), *axis, shape_of(result));
+      if (!axis) return std::nullopt;
     }
     value = result;
   }

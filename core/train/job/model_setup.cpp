@@ -72,6 +72,7 @@ Model make_model(const std::string& source, Graph graph, const Recipe& recipe, c
   naming_source([&] { model.nodes = find_nodes(model.graph, choice.output.value); });
   model.nodes.dag.coupling = coupling;
   for_each_operation(model.graph.operations, [&](const Operation& it) { model.nodes.dag.random |= is_random(it); });
+  model.nodes.dag.capturable = is_capturable(model.graph);
   model.needs_two_samples = has_lone_batch_norm(model.graph);
   for (const State& state : model.graph.state) {
     const DType type = model.graph.values[state.value].type.dtype;

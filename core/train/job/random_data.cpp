@@ -53,7 +53,8 @@ class RandomData : public Dataset {
 
   const DataSpec& spec() const override { return spec_; }
 
-  Batch load(Split, std::span<const std::int64_t> indices, std::optional<std::uint64_t>) const override {
+  Batch read(Split, std::span<const std::int64_t> indices, std::optional<std::uint64_t>,
+             SampleForm /*form*/) const override {
     const auto draw = [&](const Field& field, std::uint64_t range) {
       HostTensor tensor = allocate_batch(field, count_of(indices));
       const std::size_t parts = field.shared ? 1 : indices.size(), size = tensor.bytes.size() / parts;

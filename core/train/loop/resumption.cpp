@@ -91,6 +91,7 @@ void Resumption::reuse_profile(Setup& setup) const {
   const auto layout = [](const Settings& it) {
     Settings plain{.options = it.options, .recipe = {.precision = it.recipe.working_precision()}};
     plain.options.checkpoint_every.reset();
+    plain.options.loader_threads.reset();
     return format_plan(plain, kPlanFile);
   };
   if (layout(setup.request) != layout(saved_)) return;

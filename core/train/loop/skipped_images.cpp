@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <array>
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/indices.h"
@@ -12,8 +13,12 @@ namespace stagecraft {
 SkippedImages::SkippedImages(Cluster& cluster, const DataSpec& spec, std::function<void(const std::string&)> warn)
     : cluster_(cluster), may_skip_(spec.may_skip), warn_(std::move(warn)) {}
 
-void SkippedImages::note(const Batch& batch) {
-  if (may_skip_ && cluster_.size() > 1) check_agreement(batch);
+void SkippedImages::settle(Batch& batch, const Loader& loader) {
+  if (may_skip_ && cluster_.size() > 1) {
+    std::array skipped{static_cast<double>(batch.skipped.size())};
+    cluster_.sum(skipped);
+    if (skipped[0] > 0) check_agreement(batch = loader.last_again_whole());
+  }
   for (const SkippedSample& sample : batch.skipped) {
     if (seen_.insert(hash_text(sample.message)).second) warn_("Skipped " + sample.message);
   }

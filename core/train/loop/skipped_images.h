@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/data/dataset.h"
+#include "core/data/loader.h"
 #include "core/device/cluster.h"
 
 namespace stagecraft {
@@ -15,9 +16,10 @@ class SkippedImages {
  public:
   SkippedImages(Cluster& cluster, const DataSpec& spec, std::function<void(const std::string&)> warn);
 
-  /// Every process calls this with every batch. Warns once of each image, however often it comes round. Throws
+  /// Every process calls this with the batch that the loader gave last, which is loaded again whole if any process
+  /// could not read its part. Warns once of each image, however often it comes round. Throws
   /// InputError if the processes did not leave out the same ones, since their stages would then pair the wrong samples.
-  void note(const Batch& batch);
+  void settle(Batch& batch, const Loader& loader);
   std::int64_t count() const { return std::ssize(seen_); }
 
  private:

@@ -16,6 +16,7 @@
 #include "core/run/run_folder.h"
 #include "core/train/evaluation.h"
 #include "core/train/loop/after_step.h"
+#include "core/train/loop/data_wait.h"
 #include "core/train/loop/resumption.h"
 #include "core/train/loop/running_median.h"
 #include "core/train/loop/skipped_images.h"
@@ -64,12 +65,16 @@ class Trainer {
         options_(options),
         cluster_(setup.backend->cluster()),
         progress_(start_of(setup, plan_, options)),
-        loader_(setup.job.data, {Split::train, plan_.batch, recipe_.shuffle, recipe_.augment,
-                                 drops_short_batch(setup, plan_, options), recipe_.seed, progress_.step}),
-        total_steps_(recipe_.steps.value_or(recipe_.epochs * loader_.steps_per_epoch())),
         engine_(setup.job.model, plan_, program_of(setup.profile, plan_, recipe_), recipe_, setup.backend,
-                {options.stall_seconds.value_or(
-                    std::max(EngineOptions{}.stall_seconds, 20 * planned.simulation.step_seconds))}),
+                {.stall_seconds = options.stall_seconds.value_or(
+                     std::max(EngineOptions{}.stall_seconds, 20 * planned.simulation.step_seconds)),
+                 .loss_scale = progress_.loss_scale,
+                 .loader_threads = setup.request.options.loader_threads}),
+        loader_(setup.job.data,
+                engine_.feeding({Split::train, plan_.batch, recipe_.shuffle, recipe_.augment,
+                                 drops_short_batch(setup, plan_, options), recipe_.seed, progress_.step},
+                                /*for_training=*/true)),
+        total_steps_(recipe_.steps.value_or(recipe_.epochs * loader_.steps_per_epoch())),
         result_{.predicted_step_seconds = planned.simulation.step_seconds,
                 .peak_memory_bytes = std::vector<double>(plan_.devices),
                 .predicted_peak_memory_bytes = planned.simulation.peak_memory_bytes,
@@ -201,7 +206,7 @@ class Trainer {
 
   StepMetrics start_step() {
     Batch batch = next_batch_ ? *std::exchange(next_batch_, std::nullopt) : loader_.next();
-    skipped_.note(batch);
+    skipped_.settle(batch, loader_);
     StepMetrics metrics{.step = progress_.step + 1,
                         .epoch = progress_.step / loader_.steps_per_epoch() + 1,
                         .samples = batch.samples,
@@ -223,9 +228,11 @@ class Trainer {
     const double start = ahead_ ? measured_at_ : clock_seconds();
     StepMetrics metrics = ahead_ ? *std::exchange(ahead_, std::nullopt) : start_step();
     ++progress_.step;
+    const double asked_at = clock_seconds();
     if (progress_.step < total_steps_) read_ahead();
+    waited_ = clock_seconds() - asked_at;
     const StepFacts facts = facts_after_step();
-    if (setup_.backend->queues_work() && may_run_ahead(facts)) ahead_ = start_step();
+    if (engine_.runs_ahead() && may_run_ahead(facts)) ahead_ = start_step();
     const StepResult done = engine_.finish();
     measured_at_ = clock_seconds();
     measure(done, measured_at_ - start, metrics);
@@ -275,9 +282,14 @@ class Trainer {
     const auto every = setup_.request.options.checkpoint_every;
     const bool checkpoint = every ? progress_.step % *every == 0 : now >= saved_at_ + kSecondsBetweenCheckpoints;
     const auto vote = [](bool yes) { return yes ? 1.0 : 0.0; };
-    std::array votes{vote(options_.should_stop() || request == RunRequest::stop), vote(request == RunRequest::pause),
-                     vote(checkpoint), vote(sampler_.is_due()), vote(unreadable_.has_value())};
+    std::vector votes{vote(options_.should_stop() || request == RunRequest::stop), vote(request == RunRequest::pause),
+                      vote(checkpoint), vote(sampler_.is_due()), vote(unreadable_.has_value())};
+    // Each process's wait for data travels with them.
+    const std::size_t first_wait = votes.size();
+    votes.resize(first_wait + cluster_.size());
+    votes[first_wait + cluster_.rank()] = waited_;
     cluster_.sum(votes);
+    waited_ = std::ranges::max(std::span(votes).subspan(first_wait));
     return {votes[0] > 0, votes[1] > 0, votes[2] > 0, votes[3] > 0, votes[4] > 0};
   }
 
@@ -285,6 +297,15 @@ class Trainer {
     progress_.loss = metrics.loss = done.loss;
     metrics.gradient_norm = done.gradient_norm;
     metrics.step_seconds = seconds;
+    metrics.loss_scale = done.loss_scale;
+    progress_.loss_scale = engine_.loss_scale();
+    metrics.data_wait_seconds = waited_;
+    if (const auto share = data_wait_.add(waited_, seconds)) {
+      warn(
+          fmt::format("The run waits for data {:.0f}% of the time. Raise --loader-threads if cores are idle, or use "
+                      "smaller files or a faster disk.",
+                      100 * *share));
+    }
     metrics.samples_per_second = metrics.samples / seconds;
     for (const double busy : done.busy_seconds) metrics.utilization.push_back(std::min(1.0, busy / seconds));
     metrics.memory_bytes = done.memory_bytes;
@@ -351,6 +372,7 @@ class Trainer {
     result_.loss = progress_.loss;
     result_.step_seconds = step_seconds_.value();
     result_.samples_per_second = samples_per_second_.value();
+    result_.skipped_steps = progress_.loss_scale.skipped_steps;
     result_.skipped_images = skipped_.count();
     result_.peak_process_bytes.resize(cluster_.size());
     result_.peak_process_bytes[cluster_.rank()] = peak_host_bytes();
@@ -363,15 +385,17 @@ class Trainer {
   const TrainOptions& options_;
   Cluster& cluster_;
   Progress progress_;
+  Engine engine_;
   Loader loader_;
   std::int64_t total_steps_;
-  Engine engine_;
   TrainResult result_;
   std::shared_ptr<RunFolder> folder_;      ///< on the root
   std::optional<OpenFolder> seen_folder_;  ///< on the others
   SkippedImages skipped_;
   StateSaver saver_;
   TraceSampler sampler_;
+  DataWait data_wait_;
+  double waited_ = 0;  ///< for the latest batch
   std::optional<Batch> next_batch_;
   std::optional<Failure> unreadable_;  ///< why there is none
   std::optional<StepMetrics> ahead_;   ///< the next step, if it has been started

@@ -38,6 +38,7 @@ struct TrainResult {
   std::vector<double> predicted_peak_memory_bytes;
   std::int64_t resumed_step = 0;
   std::int64_t skipped_images = 0;
+  std::int64_t skipped_steps = 0;       ///< under loss scaling
   std::optional<std::string> moved_to;  ///< where the folder is now, if it has been moved
 };
 

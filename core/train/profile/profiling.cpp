@@ -223,7 +223,13 @@ Profile profile_model(const Model& model, const Backend& backend, const PlanRequ
   const std::vector<int> first_sizes =
       sizes_to_measure(profile, settled, sizes == Sizes::range && !options.micro_batches);
   Cluster& cluster = backend.cluster();
-  if (data != nullptr && cluster.is_root()) profile.load_seconds = load_seconds(*data, recipe);
+  if (data != nullptr && cluster.is_root()) {
+    // CPU devices give up their own cores for loading, so there the threads gain nothing.
+    const int threads = backend.queues_work()
+                            ? options.loader_threads.value_or(threads_beside_gpus(1, count_of(backend.local_devices())))
+                            : 1;
+    profile.load_seconds = load_seconds(*data, recipe) / threads;
+  }
   Profiling profiling(model, backend, brief, progress, profile);
   if (cluster.is_root()) {
     profile = profiling.lead(first_sizes, recipe);
