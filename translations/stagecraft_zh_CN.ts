@@ -3918,6 +3918,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>根据规格表估算</translation>
     </message>
     <message>
+        <source>Predicted without the CUDA graphs&apos; gain</source>
+        <translation>预测值（未计 CUDA 图的收益）</translation>
+    </message>
+    <message>
         <source>micro-batches/s</source>
         <translation>微批次/秒</translation>
     </message>
@@ -4318,6 +4322,14 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>Samples/s</source>
         <translation>样本/秒</translation>
+    </message>
+    <message>
+        <source>Loss (scale: %L1)</source>
+        <translation>损失（缩放：%L1）</translation>
+    </message>
+    <message>
+        <source>Samples/s (waiting for data)</source>
+        <translation>样本/秒（正在等待数据）</translation>
     </message>
 </context>
 <context>

@@ -171,7 +171,8 @@ std::string summary_of(const Plan& plan) {
   return fmt::format("{}{} on {}, {}, batch {} in {}{}", counted(count_of(plan.stages), "stage"),
                      most_replicas(plan) > 1 ? fmt::format(" with {} replicas", format_replicas(plan)) : "",
                      counted(plan.devices, "device"), plan.schedule, plan.batch,
-                     counted(plan.micro_batches, "micro-batch", "es"), extras_of(plan));
+                     counted(plan.micro_batches, "micro-batch", "es"),
+                     extras_of(plan) + (plan.cuda_graphs ? ", CUDA graphs" : ""));
 }
 
 Report plan_report(const Profile& profile, const PlanResult& planned) {

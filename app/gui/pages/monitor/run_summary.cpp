@@ -107,7 +107,11 @@ void RunSummary::show_tiles(const Run& run) {
   const double predicted = run.predicted_throughput();
   throughput_.caption->setText(predicted > 0 ? tr("Samples/s (predicted: %1)").arg(rate_text(predicted))
                                              : tr("Samples/s"));
+  loss_.caption->setText(latest && latest->loss_scale ? tr("Loss (scale: %L1)").arg(*latest->loss_scale, 0, 'g', 10)
+                                                      : tr("Loss"));
   if (!latest || pace <= 0) return;
+  if (goes_on && latest->data_wait_seconds.value_or(0) > latest->step_seconds / 4)
+    throughput_.caption->setText(tr("Samples/s (waiting for data)"));
 
   loss_.value->setText(number_text(latest->loss));
   rate_.value->setText(number_text(latest->learning_rate));

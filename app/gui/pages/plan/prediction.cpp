@@ -43,7 +43,9 @@ void Prediction::show_document() {
     if (!shown) value->setText("–");
   }
   if (!shown) return;
-  heading_->setText(shown->profile().machine.estimated ? tr("Estimated from a data sheet") : tr("Predicted"));
+  heading_->setText(shown->profile().machine.estimated ? tr("Estimated from a data sheet")
+                    : shown->plan.cuda_graphs          ? tr("Predicted without the CUDA graphs' gain")
+                                                       : tr("Predicted"));
   values_[0]->setText(seconds_text(shown->simulation.step_seconds));
   values_[1]->setText(rate_text(shown->throughput()));
   units_[1]->setText(shown->sized() ? tr("samples/s") : tr("micro-batches/s"));
