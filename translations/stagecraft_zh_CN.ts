@@ -3918,8 +3918,8 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>根据规格表估算</translation>
     </message>
     <message>
-        <source>Predicted without the CUDA graphs&apos; gain</source>
-        <translation>预测值（未计 CUDA 图的收益）</translation>
+        <source>Predicted (CUDA graphs on)</source>
+        <translation>预测（已启用 CUDA 图）</translation>
     </message>
     <message>
         <source>micro-batches/s</source>

@@ -44,7 +44,7 @@ void Prediction::show_document() {
   }
   if (!shown) return;
   heading_->setText(shown->profile().machine.estimated ? tr("Estimated from a data sheet")
-                    : shown->plan.cuda_graphs          ? tr("Predicted without the CUDA graphs' gain")
+                    : shown->plan.cuda_graphs          ? tr("Predicted (CUDA graphs on)")
                                                        : tr("Predicted"));
   values_[0]->setText(seconds_text(shown->simulation.step_seconds));
   values_[1]->setText(rate_text(shown->throughput()));
