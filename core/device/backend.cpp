@@ -1,5 +1,6 @@
 #include "core/device/backend.h"
 
+#include <c10/util/Logging.h>
 #include <torch/version.h>
 
 #include <algorithm>
@@ -67,6 +68,8 @@ std::string libtorch_version() { return TORCH_VERSION; }
 
 void prepare_process() {
   keep_host_memory();
+  // Its allocator logs the blocks that our profiler did not see made. Warnings for users come through a handler.
+  FLAGS_caffe2_log_level = c10::GLOG_ERROR;
   // OpenMP's workers stay on the cores of the lane that starts them, and sleep almost at once when idle, since lanes
   // may share cores. They stay awake for about the gap between two operators, or each would pay for waking them.
   setenv("KMP_AFFINITY", "disabled", 1);

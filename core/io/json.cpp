@@ -80,7 +80,7 @@ Json parse_json(std::string_view text, const std::string& source) {
   } catch (const Json::exception& error) {
     std::string_view cause = error.what();
     cause.remove_prefix(cause.find("] ") + 2);
-    reject("{}: is not valid JSON in UTF-8: {}. Mend it, or save it again.", source, cause.substr(0, 200));
+    reject("{}: is not valid JSON in UTF-8: {}. Fix it, or save it again.", source, cause.substr(0, 200));
   }
 }
 
@@ -110,7 +110,7 @@ void check_header(const Json& json, std::string_view kind, int version, const st
 }
 
 Members::Members(const Json& object, std::string where) : object_(&object), where_(std::move(where)) {
-  if (!object.is_object()) reject("{}: is a JSON {}, but must be an object. Mend it.", where_, object.type_name());
+  if (!object.is_object()) reject("{}: is a JSON {}, but must be an object. Fix it.", where_, object.type_name());
 }
 
 void Members::allow_only(const std::vector<std::string>& keys) const {
@@ -147,7 +147,7 @@ bool Members::is_whole(const Json& value) {
 }
 
 void Members::reject_value(const char* key, const Json& value) const {
-  reject("{}: \"{}\" is {}, which is of the wrong type or out of range. Mend it.", where_, key,
+  reject("{}: \"{}\" is {}, which is of the wrong type or out of range. Fix it.", where_, key,
          value.dump(-1, ' ', true).substr(0, 60));
 }
 
