@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/base/diagnostic.h"
 #include "core/plan/plan.h"
 #include "core/planner/brief.h"
 #include "core/settings/recipe.h"

@@ -13,7 +13,6 @@ namespace stagecraft::testing {
 namespace {
 
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 
 Aliasing by_name(const Operation& operation) {
   if (operation.target.ends_with('_')) return {.written = {"self"}};

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "core/base/indices.h"
+#include "core/engine/ops/tensors.h"
 #include "core/engine/runtime/layer_streams.h"
 #include "core/engine/runtime/tape.h"
 #include "core/engine/state/weight_queue.h"

@@ -1,7 +1,10 @@
 #include "core/engine/runtime/stage_worker.h"
 
+#include <ATen/ops/addcmul.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
 #include <c10/core/GradMode.h>
 
 #include "core/base/hash.h"
@@ -9,6 +12,7 @@
 #include "core/engine/ops/calls.h"
 #include "core/engine/ops/dropout.h"
 #include "core/engine/ops/stage_call.h"
+#include "core/engine/ops/tensors.h"
 #include "core/engine/state/weight_queue.h"
 
 namespace stagecraft {

@@ -1,5 +1,6 @@
 #include "core/train/loop/resumption.h"
 
+#include "core/base/words.h"
 #include "core/plan/profile_file.h"
 #include "core/settings/choices.h"
 #include "core/settings/table.h"
