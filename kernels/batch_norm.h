@@ -22,6 +22,7 @@ struct BatchNorm {
   float* mean = nullptr;
   float* variance = nullptr;
   bool bf16 = false;  ///< the type of the tensors, if not float32; the arithmetic stays that
+  bool silu = false;  ///< in place of the clamp, and without a residual
 };
 
 /// Where a forward pass notes what it saw, for the running statistics. All are null if it notes nothing.
@@ -44,8 +45,8 @@ struct NormForward {
 struct NormGradients {
   const void* output = nullptr;    ///< needed only if there was both a residual and a clamp
   const void* gradient = nullptr;  ///< of the output
-  /// Gets what passes the clamp, which is the residual's gradient. Null if there is no clamp; may be `gradient`.
-  /// A GPU needs it only with `output`.
+  /// Gets what passes the clamp, which is the residual's gradient. Null if there is no clamp or SiLU; may be
+  /// `gradient`. A GPU needs it only with `output` or SiLU.
   void* passed = nullptr;
   void* input_gradient = nullptr;  ///< may be either of the last two, or null
   float* weight_sum = nullptr;     ///< is added to, like the next; either may be null

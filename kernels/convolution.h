@@ -16,6 +16,7 @@ struct Axis {
   int dilation = 1;
 
   constexpr int output() const { return (size + 2 * padding - dilation * (filter - 1) - 1) / stride + 1; }
+  constexpr bool is_pointwise() const { return filter == 1 && stride == 1 && padding == 0; }
   auto operator<=>(const Axis&) const = default;
 };
 
@@ -27,9 +28,12 @@ struct Convolution {
   int in_channels = 1;
   int out_channels = 1;
   int groups = 1;
-  bool widened = false;  ///< its tensors are bf16, so a kernel gets float32 copies, and the tuner counts those
+  /// Its tensors are bf16. A kernel that is not `is_dense` gets float32 copies, and the tuner counts those.
+  bool widened = false;
+  bool transposed = false;  ///< a linear layer whose weights are [input channel][output channel]
 
   constexpr bool is_depthwise() const { return groups > 1 && groups == in_channels && groups == out_channels; }
+  constexpr bool is_pointwise() const { return rows.is_pointwise() && columns.is_pointwise(); }
   constexpr std::int64_t input_pixels() const { return std::int64_t{samples} * rows.size * columns.size; }
   constexpr std::int64_t output_pixels() const { return std::int64_t{samples} * rows.output() * columns.output(); }
   /// The weights of one output channel.
@@ -45,8 +49,15 @@ enum class Algorithm {
   winograd_2,  ///< F(2x2, 3x3); the next is F(4x4, 3x3)
   winograd_4,
   depthwise,
-  tiled,  ///< direct 3x3
+  tiled,       ///< direct 3x3
+  dense,       ///< a plain matrix product, which packs its operands a block at a time
+  dense_bf16,  ///< the same with the processor's bf16 products
 };
+
+/// These take a widened layer's tensors as bf16, and round its float32 weights as they read them.
+constexpr bool is_dense(Algorithm algorithm) {
+  return algorithm == Algorithm::dense || algorithm == Algorithm::dense_bf16;
+}
 
 /// A part of a result, in pixels and channels. An algorithm that lines all pixels up has them as its rows.
 struct Tile {

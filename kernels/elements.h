@@ -6,15 +6,11 @@
 #include <cmath>
 #include <cstdint>
 
-#ifdef __CUDACC__
-#define STAGECRAFT_ANYWHERE __host__ __device__
-#else
-#define STAGECRAFT_ANYWHERE
-#endif
+#include "kernels/functions.h"
 
 namespace stagecraft::kernels {
 
-enum class Rule { sgd, sgd_with_momentum, adamw };
+enum class Rule { sgd, sgd_with_momentum, adamw, muon };
 
 /// One pass over flat buffers that clips, decays, steps, and clears the gradient for the next step.
 struct Update {
@@ -32,11 +28,11 @@ struct Update {
   float second_correction = 1;
   bool nesterov = false;
   Rule rule = Rule::sgd;
-  float loss_scale = 0;  ///< that the gradients carry; 0 without loss scaling
+  float loss_scale = 0;      ///< that the gradients carry; 0 without loss scaling
+  float first_share = 0.1F;  ///< AdamW and Muon: 1 - beta; the next likewise
+  float second_share = 0.001F;
+  float epsilon = 1e-8F;
 };
-
-inline constexpr double kAdamBeta1 = 0.9;
-inline constexpr double kAdamBeta2 = 0.999;
 
 /// Under loss scaling, a step whose gradients have overflowed only clears them.
 STAGECRAFT_ANYWHERE inline bool skips(const Update& update) {
@@ -56,9 +52,15 @@ STAGECRAFT_ANYWHERE inline void update_element(const Update& update, float clip,
   float step = update.gradients[i] * clip;
   update.gradients[i] = 0;
   if (update.rule == Rule::adamw) {
-    const float first = update.first[i] += static_cast<float>(1 - kAdamBeta1) * (step - update.first[i]);
-    const float second = update.second[i] += static_cast<float>(1 - kAdamBeta2) * (step * step - update.second[i]);
-    step = first / update.first_correction / (sqrtf(second / update.second_correction) + 1e-8F) + update.decay * weight;
+    const float first = update.first[i] += update.first_share * (step - update.first[i]);
+    const float second = update.second[i] += update.second_share * (step * step - update.second[i]);
+    step = first / update.first_correction / (sqrtf(second / update.second_correction) + update.epsilon) +
+           update.decay * weight;
+  } else if (update.rule == Rule::muon) {
+    // Only the decay: the direction stays in place of the gradient, to be orthogonalised as a matrix.
+    const float mean = update.first[i] += update.first_share * (step - update.first[i]);
+    update.gradients[i] = mean + update.first_share * (step - mean);
+    step = update.decay * weight;
   } else {
     step += update.decay * weight;
     if (update.rule == Rule::sgd_with_momentum) {
@@ -78,14 +80,20 @@ struct DropoutMask {
   const std::uint64_t* stored_seed = nullptr;  ///< on the device, in place of `seed`, which a replay could not change
 };
 
+STAGECRAFT_ANYWHERE inline std::uint64_t seed_in(const DropoutMask& dropout) {
+  return dropout.stored_seed != nullptr ? *dropout.stored_seed : dropout.seed;
+}
+
 /// SplitMix64 at position `i`: an element needs no other's draw, so the mask is the same however it is computed.
-STAGECRAFT_ANYWHERE inline void mask_element(const DropoutMask& dropout, std::int64_t i) {
-  const std::uint64_t seed = dropout.stored_seed != nullptr ? *dropout.stored_seed : dropout.seed;
+STAGECRAFT_ANYWHERE inline bool is_dropped(std::uint64_t seed, std::int64_t i, float probability) {
   std::uint64_t bits = seed + static_cast<std::uint64_t>(i) * 0x9E3779B97F4A7C15;
   bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
   bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  const float uniform = static_cast<float>(static_cast<std::int32_t>(bits >> 40)) / (1 << 24);
-  dropout.mask[i] = uniform < dropout.probability ? 0 : 1 / (1 - dropout.probability);
+  return static_cast<float>(static_cast<std::int32_t>(bits >> 40)) / (1 << 24) < probability;
+}
+
+STAGECRAFT_ANYWHERE inline void mask_element(const DropoutMask& dropout, std::int64_t i) {
+  dropout.mask[i] = is_dropped(seed_in(dropout), i, dropout.probability) ? 0 : 1 / (1 - dropout.probability);
 }
 
 }  // namespace stagecraft::kernels

@@ -8,14 +8,16 @@ namespace stagecraft::kernels {
 namespace {
 
 constexpr std::int64_t kEnoughPixels = 1 << 14;
-constexpr double kEnoughProducts = 1.3e9;
+constexpr double kEnoughProducts = 3e8;
+/// Over fewer, reading the weights would count for more than it does in training.
+constexpr std::int64_t kFewestPixels = 64, kFewestImagePixels = 384;
 
 constexpr int kMostMeasured = 5, kMostPerAlgorithm = 4;
 /// How far the cost model may be wrong.
 constexpr double kCostMargin = 1.4;
 
-constexpr int kFewestRounds = 2, kMostRounds = 7;
-constexpr double kEnoughSeconds = 0.1;
+constexpr int kFewestRounds = 1, kMostRounds = 7;
+constexpr double kEnoughSeconds = 0.02;
 /// After each round, what is slower than the best by this factor drops out.
 constexpr std::array<double, kMostRounds> kBehind{1.6, 1.2, 1.1, 1.1, 1.1, 1.1, 1.1};
 
@@ -24,7 +26,10 @@ constexpr std::array<double, kMostRounds> kBehind{1.6, 1.2, 1.1, 1.1, 1.1, 1.1, 
 Convolution timed_shape(Convolution shape, bool on_gpu) {
   shape.samples = static_cast<int>(std::bit_floor(static_cast<unsigned>(shape.samples)));
   const auto products = [&] { return static_cast<double>(shape.output_pixels() * shape.patch()) * shape.out_channels; };
-  while (!on_gpu && shape.samples > 1 && (shape.output_pixels() > kEnoughPixels || products() > kEnoughProducts))
+  const std::int64_t fewest = shape.is_pointwise() ? kFewestPixels : kFewestImagePixels;
+  while (
+      !on_gpu && shape.samples > 1 &&
+      (shape.output_pixels() > kEnoughPixels || (products() > kEnoughProducts && shape.output_pixels() >= 2 * fewest)))
     shape.samples /= 2;
   return shape;
 }
@@ -92,7 +97,8 @@ Tile extent_of(const Kernel& kernel) {
   // On a GPU, where a thread's tile has several rows, all pieces of that height lie in one line.
   if (const int side = kernel.tiling.thread.rows; algorithm == Algorithm::depthwise && side > 1)
     return {side, shape.samples * ((image.rows + side - 1) / side) * image.columns, image.channels};
-  if (algorithm == Algorithm::matrix) return lined_up(shape.output_pixels(), static_cast<int>(shape.patch()));
+  if (algorithm == Algorithm::matrix || is_dense(algorithm))
+    return lined_up(shape.output_pixels(), static_cast<int>(shape.patch()));
   if (algorithm != Algorithm::winograd_2 && algorithm != Algorithm::winograd_4) return image;
   const auto tiles = [side = algorithm == Algorithm::winograd_2 ? 2 : 4](int size) { return (size + side - 1) / side; };
   return lined_up(std::int64_t{shape.samples} * tiles(image.rows) * tiles(image.columns), shape.in_channels);

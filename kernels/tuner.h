@@ -9,8 +9,8 @@
 namespace stagecraft::kernels {
 
 inline constexpr std::array<std::string_view, 3> kProductNames{"forward", "input-gradient", "weight-gradient"};
-inline constexpr std::array<std::string_view, 6> kAlgorithmNames{"library",    "matrix",    "winograd-2",
-                                                                 "winograd-4", "depthwise", "tiled"};
+inline constexpr std::array<std::string_view, 8> kAlgorithmNames{"library",   "matrix", "winograd-2", "winograd-4",
+                                                                 "depthwise", "tiled",  "dense",      "dense-bf16"};
 
 struct Choice {
   Tiling tiling;

@@ -57,6 +57,7 @@ bundle_headless() {
   take_linked "$environment"/bin/{dot,mpiexec,hydra_pmi_proxy} "$lib"/graphviz/libgvplugin_{core,dot_layout}.so.?
   "$private/bin/dot" -c
 
+  (cd "$root/app/python" && find worker.py stagecraft -name '*.py' -exec install -Dm644 {} "$private/share/stagecraft/python/{}" \;)
   install -Dm644 "$root/resources/example.json" -t "$share/stagecraft"
   install -Dm644 "$root/README.md" "$root/LICENSE" -t "$share/doc/stagecraft"
   cp -R "$root/docs" "$share/doc/stagecraft"
@@ -65,12 +66,25 @@ bundle_headless() {
   "$tree/bin/stagecraft" completion zsh >"$share/zsh/site-functions/_stagecraft"
   "$tree/bin/stagecraft" completion fish >"$share/fish/vendor_completions.d/stagecraft.fish"
   write_notices
+  check_headless
+}
+
+# The trainer loads MKL, and perhaps CUDA's libraries, so nothing beside it may be under the GPL alone.
+check_headless() {
+  local found
+  found=$(awk -F '\t' '$3 ~ /(^|[ (])A?GPL/ && $3 !~ / OR |GCC-exception/ {print $1}' "$build/bundled.tsv")
+  [[ -z $found ]] || fail "the headless package would bundle code under the GPL: $found"
+  found=$(find "$private" -type f -exec readelf --version-info {} + 2>/dev/null | grep -o 'Name: GLIBC_[0-9.]*' |
+    sort -uV | tail -n 1) || true
+  [[ $(printf '%s\n' "$found" 'Name: GLIBC_2.28' | sort -V | tail -n 1) == *2.28 && -n $found ]] ||
+    fail "the headless package would need ${found#Name: }, which is newer than RHEL 8's."
 }
 
 # Adds to the tree that bundle_headless has made.
 bundle_workbench() {
   local plugins=$environment/lib/qt6/plugins desktop=$root/packaging/desktop share=$tree/share
   take_own bin/stagecraft-gui
+  ln -s stagecraft-gui "$private/bin/stagecraft-askpass"
   take_linked "$plugins"/platforms/libq{xcb,wayland,offscreen}.so "$plugins"/imageformats/libq{svg,jpeg}.so \
     "$plugins"/{iconengines,platforminputcontexts,platformthemes,wayland-decoration-client,wayland-shell-integration}/*.so
   take "$environment"/fonts/{DejaVuSans,NotoSansCJKsc-VF}.ttf "$environment"/{etc/fonts/conf.d,share/X11/{xkb,locale}} \

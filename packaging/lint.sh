@@ -30,7 +30,9 @@ files '*.sh' run .ci/run | xargs "$tools/shellcheck" --external-sources
 "$tools/ruff" check --no-cache
 "$tools/python" packaging/layers.py . "$CONDA_PREFIX/include/qt6"
 "$tools/mypy" --strict --cache-dir build/mypy packaging
+"$tools/mypy" --config-file app/python/pyproject.toml --cache-dir build/mypy app/python
 "$tools/mypy" --strict --cache-dir build/mypy tests/bench
+"$tools/mypy" --strict --cache-dir build/mypy tests/calibration resources/pytorch_trainer.py
 "$tools/mypy" --strict --cache-dir build/mypy tests/gpu
 
 # A folder at a time, as it is compiled, and then the files that are compiled alone.

@@ -75,10 +75,17 @@ press Return Escape alt+7
 press Next
 capture kernels
 
+"$bin/stagecraft" plan llama3-70b --machine h100 --devices 64 --stages 8 --tensor-parallel 8 --batch 32 \
+  -o "$home/llama3-70b.json" >/dev/null
+open_window light "$home/llama3-70b.json"
+await_plan llama3-70b
+sleep 3
+capture large
+
 open_window light
 await_plan resnet20
 press ctrl+1
-point 660 380 # the sixth lesson
+point 660 376 # the sixth lesson
 xdotool click 1
 await_plan Lesson
 sleep 1
@@ -98,3 +105,13 @@ await has_steps $((2 * paused))
 point 358 134 # the tab Metrics
 xdotool click 1
 capture runs
+
+"$bin/stagecraft" stop "$run" --wait >/dev/null
+rm -r "$run"
+"$bin/stagecraft" train "$root/resources/example.json" --steps 40 --out "${run%/*}/resnet20-shapes" >/dev/null 2>&1
+open_window light "${run%/*}/resnet20-shapes"
+press ctrl+5
+point 350 40 # Evaluate
+xdotool click 1
+sleep 10
+capture results

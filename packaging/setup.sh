@@ -3,6 +3,7 @@
 : "${root:?}"
 
 MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0
+MICROMAMBA_SHA256=9496f94a8b78c536573c93d946ec9bba74bd9ff79ee55aaa4b546e30db8f511b
 QCUSTOMPLOT_URL=https://www.qcustomplot.com/release/2.1.1/QCustomPlot.tar.gz
 QCUSTOMPLOT_SHA512=2e49a9b3f7ab03bcd580e5f3c3ae0d5e8c57d3ccce0ceed9862cde7ea23e2f3672a963af988be60e504cb5aa50bc462e4b28acf577eae41cc6fea2802642dc19
 
@@ -11,6 +12,26 @@ say() { printf '\n==> %s\n' "$*" >&2; }
 fail() {
   echo "error: $*" >&2
   exit 2
+}
+
+# job_count [ROOT]: within the limits of this process's control groups and their parents, in version 1 or 2. A compiler
+# needs up to 2 GiB for a file that includes LibTorch.
+job_count() {
+  local jobs bytes _ controllers path limit period
+  jobs=$(nproc) bytes=$(($(awk '/MemTotal/ {print $2}' /proc/meminfo) * 1024))
+  while IFS=: read -r _ controllers path; do
+    while :; do
+      local group=${1:-}/sys/fs/cgroup/$controllers$path
+      limit=$(cat "$group/memory.max" "$group/memory.limit_in_bytes" 2>/dev/null) || true
+      [[ ! $limit =~ ^[0-9]+$ ]] || bytes=$((limit < bytes ? limit : bytes))
+      read -r limit period <<<"$(cat "$group"/cpu.{max,cfs_quota_us,cfs_period_us} 2>/dev/null | xargs)"
+      [[ ! $limit =~ ^[0-9]+$ ]] || jobs=$((limit < jobs * period ? (limit + period - 1) / period : jobs))
+      [[ $path == */* ]] || break
+      path=${path%/*}
+    done
+  done <"${1:-}/proc/self/cgroup"
+  limit=$(((bytes + (1 << 30)) >> 31))
+  echo $((limit < 1 ? 1 : limit < jobs ? limit : jobs))
 }
 
 # download URL FILE
@@ -27,6 +48,8 @@ package_manager() {
   if [[ ! -x $own ]]; then
     say "Downloading micromamba"
     download "$MICROMAMBA_RELEASE/micromamba-linux-64" "$own.part"
+    sha256sum --check --status <<<"$MICROMAMBA_SHA256  $own.part" ||
+      fail "the download of micromamba has changed: its checksum is not the expected one."
     chmod +x "$own.part"
     mv "$own.part" "$own"
   fi

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-foreach(folder base settings model partition schedule simulate files data kernels device train cli)
+foreach(folder base settings model partition schedule simulate files data kernels device train cli calibration)
   add_subdirectory(${folder})
 endforeach()
 if(STAGECRAFT_CUDA)

@@ -2,30 +2,6 @@
 <!DOCTYPE TS>
 <TS version="2.1" language="en">
 <context>
-    <name>stagecraft::gui::AlternativesPanel</name>
-    <message numerus="yes">
-        <source>%n stage(s)</source>
-        <translation>
-            <numerusform>%n stage</numerusform>
-            <numerusform>%n stages</numerusform>
-        </translation>
-    </message>
-    <message numerus="yes">
-        <source>%n micro-batch(es)</source>
-        <translation>
-            <numerusform>%n micro-batch</numerusform>
-            <numerusform>%n micro-batches</numerusform>
-        </translation>
-    </message>
-    <message numerus="yes">
-        <source>%n stream(s)</source>
-        <translation>
-            <numerusform>%n stream</numerusform>
-            <numerusform>%n streams</numerusform>
-        </translation>
-    </message>
-</context>
-<context>
     <name>stagecraft::gui::CutDiagram</name>
     <message numerus="yes">
         <source>%n node(s), sending %1</source>
@@ -56,6 +32,23 @@
         <translation>
             <numerusform>%Ln cut, on the plan&apos;s path and near the selection</numerusform>
             <numerusform>%Ln cuts, on the plan&apos;s path and near the selection</numerusform>
+        </translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::DeviceMap</name>
+    <message numerus="yes">
+        <source>%n device(s)</source>
+        <translation>
+            <numerusform>%n device</numerusform>
+            <numerusform>%n devices</numerusform>
+        </translation>
+    </message>
+    <message numerus="yes">
+        <source>%n node(s)</source>
+        <translation>
+            <numerusform>%n node</numerusform>
+            <numerusform>%n nodes</numerusform>
         </translation>
     </message>
 </context>
@@ -111,6 +104,23 @@
         <translation>
             <numerusform>%n sample</numerusform>
             <numerusform>%n samples</numerusform>
+        </translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::LaunchDialog</name>
+    <message numerus="yes">
+        <source>%n core(s)</source>
+        <translation>
+            <numerusform>%n core</numerusform>
+            <numerusform>%n cores</numerusform>
+        </translation>
+    </message>
+    <message numerus="yes">
+        <source>%n GPU(s)</source>
+        <translation>
+            <numerusform>%n GPU</numerusform>
+            <numerusform>%n GPUs</numerusform>
         </translation>
     </message>
 </context>

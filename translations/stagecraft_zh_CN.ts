@@ -2,6 +2,13 @@
 <!DOCTYPE TS>
 <TS version="2.1" language="zh_CN">
 <context>
+    <name>Askpass</name>
+    <message>
+        <source>ssh asks</source>
+        <translation>ssh 询问</translation>
+    </message>
+</context>
+<context>
     <name>GraphPainter</name>
     <message>
         <source>Stage %1</source>
@@ -21,6 +28,10 @@
         <source>The launcher “%1” is not one plain command. Check its quotes, or put it in a script.</source>
         <translation>启动器“%1”不是一条简单命令。请检查引号，或把它写进脚本。</translation>
     </message>
+    <message>
+        <source>sbatch is no launcher. Add the cluster under File, Targets, and choose it under “Run on”.</source>
+        <translation>sbatch 不是启动器。请在“文件 &gt; 目标”中添加集群，并在“运行位置”中选择它。</translation>
+    </message>
 </context>
 <context>
     <name>Lessons</name>
@@ -28,6 +39,25 @@
         <source>The formula takes the stages to be equal. Here one has more layers than another, and the fullest device counts.</source>
         <extracomment>01-why-split.json</extracomment>
         <translation>公式假定各阶段大小相同。现在各阶段的层数不同，峰值取决于最满的那台设备。</translation>
+    </message>
+    <message>
+        <source>A quarter as long</source>
+        <extracomment>01-why-split.json
+----------
+07-replicas.json</extracomment>
+        <translation>四分之一</translation>
+    </message>
+    <message>
+        <source>Just as long</source>
+        <extracomment>01-why-split.json
+----------
+07-replicas.json</extracomment>
+        <translation>不变</translation>
+    </message>
+    <message>
+        <source>Four times as long</source>
+        <extracomment>01-why-split.json</extracomment>
+        <translation>四倍</translation>
     </message>
     <message>
         <source>Raise &lt;b&gt;Stages&lt;/b&gt; on the left, or double-click between two layers of the graph. Watch the &lt;b&gt;Memory&lt;/b&gt; bars.</source>
@@ -48,6 +78,31 @@
         <source>If that is too much for one device, cut the model into &lt;i&gt;stages&lt;/i&gt; and give each a device.</source>
         <extracomment>01-why-split.json</extracomment>
         <translation>如果一台设备放不下，就把模型切成若干&lt;b&gt;阶段&lt;/b&gt;，每个阶段各用一台设备。</translation>
+    </message>
+    <message>
+        <source>The fullest device still holds too many layers.</source>
+        <extracomment>01-why-split.json</extracomment>
+        <translation>最满的设备上层数仍然太多。</translation>
+    </message>
+    <message>
+        <source>With the model cut over four devices, how long will a step take?</source>
+        <extracomment>01-why-split.json</extracomment>
+        <translation>把模型切到四台设备上，一步需要多长时间？</translation>
+    </message>
+    <message>
+        <source>That needs all four to work at once. But each stage waits for the output of the one before.</source>
+        <extracomment>01-why-split.json</extracomment>
+        <translation>那需要四台同时工作。但每个阶段都要等前一阶段的输出。</translation>
+    </message>
+    <message>
+        <source>The batch still passes through the layers one after another.</source>
+        <extracomment>01-why-split.json</extracomment>
+        <translation>批次仍然要依次通过各层。</translation>
+    </message>
+    <message>
+        <source>No layer is computed twice. The work only moves to other devices.</source>
+        <extracomment>01-why-split.json</extracomment>
+        <translation>没有哪一层会计算两次，工作只是移到了别的设备上。</translation>
     </message>
     <message>
         <source>What training keeps in memory</source>
@@ -75,6 +130,21 @@
         <translation>公式要求各阶段相同、各微批次也相同。现在要么边界移动过，要么 M 不能整除批次大小。</translation>
     </message>
     <message>
+        <source>0%</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>0%</translation>
+    </message>
+    <message>
+        <source>25%</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>25%</translation>
+    </message>
+    <message>
+        <source>43%</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>43%</translation>
+    </message>
+    <message>
         <source>Raise &lt;b&gt;Micro-batches&lt;/b&gt; on the left, and watch the gaps in the timeline shrink.</source>
         <extracomment>02-bubble.json</extracomment>
         <translation>调高左侧的&lt;b&gt;微批次数&lt;/b&gt;，观察时间线上的空隙如何缩小。</translation>
@@ -93,6 +163,36 @@
         <source>Devices still wait while the pipeline fills and drains. That idle share of the step is the &lt;i&gt;bubble&lt;/i&gt;. The play button above the timeline shows it happen.</source>
         <extracomment>02-bubble.json</extracomment>
         <translation>流水线填充和排空时，设备仍要等待。这部分空闲在一步中所占的比例就是&lt;b&gt;气泡&lt;/b&gt;。单击时间线上方的播放按钮，可以看到整个过程。</translation>
+    </message>
+    <message>
+        <source>With so few micro-batches, filling and draining is a large part of the step.</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>微批次太少，填充和排空占了一步的很大一部分。</translation>
+    </message>
+    <message>
+        <source>Either the bubble or the fixed cost of many small passes makes the step long.</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>气泡，或者许多小计算的固定开销，拖长了这一步。</translation>
+    </message>
+    <message>
+        <source>With four micro-batches on four devices, how large is the bubble?</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>四台设备上有四个微批次时，气泡有多大？</translation>
+    </message>
+    <message>
+        <source>The last device cannot start until the first micro-batch has passed three stages.</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>第一个微批次通过三个阶段之后，最后一台设备才能开始。</translation>
+    </message>
+    <message>
+        <source>Each device works for four beats and waits for three, not for one.</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>每台设备工作四拍，等待三拍，而不是一拍。</translation>
+    </message>
+    <message>
+        <source>Each device works for four beats and waits for three: 3 of 7.</source>
+        <extracomment>02-bubble.json</extracomment>
+        <translation>每台设备工作四拍，等待三拍：七拍中的三拍。</translation>
     </message>
     <message>
         <source>Keeping every device busy</source>
@@ -120,6 +220,21 @@
         <translation>公式要求各阶段相同、各微批次相同，并且不使用重计算。</translation>
     </message>
     <message>
+        <source>The first</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>第一个</translation>
+    </message>
+    <message>
+        <source>The last</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>最后一个</translation>
+    </message>
+    <message>
+        <source>All the same</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>都一样</translation>
+    </message>
+    <message>
         <source>&lt;b&gt;Recompute&lt;/b&gt; in the stage table saves memory, but runs every forward pass twice. Fewer micro-batches are only larger ones.</source>
         <extracomment>03-memory.json</extracomment>
         <translation>阶段表中的&lt;b&gt;重计算&lt;/b&gt;能省内存，但每次前向传播要做两遍。减少微批次只会让每个微批次更大。</translation>
@@ -138,6 +253,36 @@
         <source>&lt;i&gt;1F1B&lt;/i&gt; takes one forward and one backward pass in turn, and frees memory as it goes.</source>
         <extracomment>03-memory.json</extracomment>
         <translation>&lt;b&gt;1F1B&lt;/b&gt; 交替进行一次前向和一次反向传播，边算边释放内存。</translation>
+    </message>
+    <message>
+        <source>A stage still holds too many micro-batches at once.</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>仍有阶段同时保留了太多微批次。</translation>
+    </message>
+    <message>
+        <source>That saves memory by adding work or waiting.</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>这样省内存，却增加了计算或等待。</translation>
+    </message>
+    <message>
+        <source>Under 1F1B, which stage needs the most memory?</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>在 1F1B 下，哪个阶段需要的内存最多？</translation>
+    </message>
+    <message>
+        <source>Its micro-batches have the longest way there and back.</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>它的微批次往返的路程最长。</translation>
+    </message>
+    <message>
+        <source>It runs each backward pass right after the forward pass, so it holds only one.</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>它在前向之后立刻做反向，所以只保留一个。</translation>
+    </message>
+    <message>
+        <source>That holds for GPipe. Under 1F1B, later stages get their gradients sooner.</source>
+        <extracomment>03-memory.json</extracomment>
+        <translation>GPipe 才是这样。在 1F1B 下，靠后的阶段更早得到梯度。</translation>
     </message>
     <message>
         <source>The same time in far less memory</source>
@@ -165,6 +310,21 @@
         <translation>公式适用于 GPipe 调度下相同的微批次，且传输不耗时。</translation>
     </message>
     <message>
+        <source>A sixth shorter</source>
+        <extracomment>04-balance.json</extracomment>
+        <translation>缩短六分之一</translation>
+    </message>
+    <message>
+        <source>Hardly at all</source>
+        <extracomment>04-balance.json</extracomment>
+        <translation>几乎不变</translation>
+    </message>
+    <message>
+        <source>Half as long</source>
+        <extracomment>04-balance.json</extracomment>
+        <translation>缩短一半</translation>
+    </message>
+    <message>
         <source>Compare the &lt;b&gt;Load&lt;/b&gt; bars in the stage table. Above the graph, switch from &lt;b&gt;Stages&lt;/b&gt; to &lt;b&gt;Time&lt;/b&gt; to see the costly layers.</source>
         <extracomment>04-balance.json</extracomment>
         <translation>比较阶段表中的&lt;b&gt;负载&lt;/b&gt;条。在图的上方把&lt;b&gt;阶段&lt;/b&gt;切换为&lt;b&gt;时间&lt;/b&gt;，就能看出哪些层开销大。</translation>
@@ -183,6 +343,31 @@
         <source>Layers differ in cost, so equal numbers of layers do not make equal stages.</source>
         <extracomment>04-balance.json</extracomment>
         <translation>各层的开销不同，所以层数相等并不意味着阶段均衡。</translation>
+    </message>
+    <message>
+        <source>One stage still has a larger load than the others, and they wait for it.</source>
+        <extracomment>04-balance.json</extracomment>
+        <translation>仍有一个阶段的负载大于其他阶段，其他阶段都在等它。</translation>
+    </message>
+    <message>
+        <source>If the fastest stage became twice as fast, how would the step change?</source>
+        <extracomment>04-balance.json</extracomment>
+        <translation>如果最快的阶段再快一倍，一步的时间会怎样变化？</translation>
+    </message>
+    <message>
+        <source>That would hold if all stages took turns. But they work at once, and wait for the slowest.</source>
+        <extracomment>04-balance.json</extracomment>
+        <translation>各阶段轮流工作时才是这样。但它们同时工作，并且要等最慢的那个。</translation>
+    </message>
+    <message>
+        <source>Only the first micro-batch gains. All the others follow at the slowest stage&apos;s pace.</source>
+        <extracomment>04-balance.json</extracomment>
+        <translation>只有第一个微批次受益，其余的都按最慢阶段的节拍跟进。</translation>
+    </message>
+    <message>
+        <source>The slowest stage sets the pace, and it has not changed.</source>
+        <extracomment>04-balance.json</extracomment>
+        <translation>节拍由最慢的阶段决定，而它没有变。</translation>
     </message>
     <message>
         <source>The slowest stage sets the pace</source>
@@ -210,14 +395,284 @@
         <translation>公式适用于相同的微批次，且每条消息独占链路。</translation>
     </message>
     <message>
+        <source>One</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>一个</translation>
+    </message>
+    <message>
+        <source>Two</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>两个</translation>
+    </message>
+    <message>
+        <source>Three</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>三个</translation>
+    </message>
+    <message>
         <source>The edges show the sizes of the tensors. Click the boundary to list those that cross it.</source>
         <extracomment>05-antichains.json</extracomment>
         <translation>边上标有张量的大小。单击边界可列出跨过它的张量。</translation>
     </message>
     <message>
-        <source>Cut each branch where its tensor is smallest: drag upper2 into stage 0 and lower2 into stage 1.</source>
+        <source>Cut each branch where its tensor is smallest: drag upper3 into stage 0 and lower2 into stage 1.</source>
         <extracomment>05-antichains.json</extracomment>
-        <translation>在每条分支张量最小的地方切开：把 upper2 拖入阶段 0，把 lower2 拖入阶段 1。</translation>
+        <translation>在每个分支张量最小的地方切分：把 upper3 拖入阶段 0，把 lower2 拖入阶段 1。</translation>
+    </message>
+    <message>
+        <source>The antichain is {upper3, lower1}, so the cut has a step. Yet three tensors cross: the skip connection adds the output of stem, which is now most of what is sent. The &lt;b&gt;Cuts&lt;/b&gt; tab shows all the cuts of this graph.</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>反链是 {upper3, lower1}，所以切分线有一个台阶。但跨越它的张量有三个：跳跃连接还带上了 stem 的输出，它现在占了传输量的大部分。&lt;b&gt;切分&lt;/b&gt;页列出了这张图的所有切分。</translation>
+    </message>
+    <message>
+        <source>Streams help until the device is full, and after that they only cost. On a real model the planner weighs all of these choices together: open an example, and press &lt;b&gt;Auto-Plan&lt;/b&gt;.</source>
+        <extracomment>09-layer-streams.json</extracomment>
+        <translation>设备被填满之前，流都有帮助；之后就只有开销。对真实模型，规划器会综合权衡所有这些选择：打开一个示例，按&lt;b&gt;自动规划&lt;/b&gt;。</translation>
+    </message>
+    <message>
+        <source>The formula is for one stage. It leaves out the inputs that the layers keep.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>公式针对单个阶段，没有计入各层保留的输入。</translation>
+    </message>
+    <message>
+        <source>Nothing</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>不增加</translation>
+    </message>
+    <message>
+        <source>A third</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>三分之一</translation>
+    </message>
+    <message>
+        <source>It doubles</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>增加一倍</translation>
+    </message>
+    <message>
+        <source>Only one part of the stack grows and shrinks during the step. It is the largest.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>堆叠图中只有一部分在一步之内有涨有落，而且它最大。</translation>
+    </message>
+    <message>
+        <source>Tick &lt;b&gt;Recompute&lt;/b&gt; in the stage table.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>在阶段表中勾选&lt;b&gt;重计算&lt;/b&gt;。</translation>
+    </message>
+    <message>
+        <source>A device holds weights, gradients, optimizer state and &lt;i&gt;activations&lt;/i&gt;. The stack under the timeline shows all four.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>设备上存放着权重、梯度、优化器状态和&lt;i&gt;激活&lt;/i&gt;。时间线下方的堆叠图显示了这四项。</translation>
+    </message>
+    <message>
+        <source>With &lt;i&gt;recomputation&lt;/i&gt;, a layer keeps only its input, and runs its forward pass again when the backward pass needs the rest.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>使用&lt;i&gt;重计算&lt;/i&gt;时，每层只保留输入，等反向需要其余内容时再做一次前向。</translation>
+    </message>
+    <message>
+        <source>The activations of all layers are still held at once.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>所有层的激活仍然同时保留着。</translation>
+    </message>
+    <message>
+        <source>The backward pass takes twice as long as the forward pass. What does recomputing every layer add to the step?</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>反向耗时是前向的两倍。重计算每一层会让一步增加多少？</translation>
+    </message>
+    <message>
+        <source>The forward pass runs a second time.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>前向要再做一次。</translation>
+    </message>
+    <message>
+        <source>One more forward pass, on top of three parts.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>在三份工作之上再加一次前向。</translation>
+    </message>
+    <message>
+        <source>Only the forward pass is repeated, and it is a third of the work.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>只有前向被重复，而它占工作量的三分之一。</translation>
+    </message>
+    <message>
+        <source>Activations, and recomputing them</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>激活及其重计算</translation>
+    </message>
+    <message>
+        <source>Only one layer&apos;s activations now exist at a time, for a step that is a third longer. On a real model, the planner recomputes only as many blocks as it must.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>现在同一时刻只存在一层的激活，代价是一步长了三分之一。对真实模型，规划器只重计算必需的那些块。</translation>
+    </message>
+    <message>
+        <source>One long sample does not fit this device of 8 GiB, and cannot be divided. Make it fit.</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>一个长样本放不进这台 8 GiB 的设备，而且无法再分。想办法放下它。</translation>
+    </message>
+    <message>
+        <source>What fills the memory</source>
+        <extracomment>10-recomputation.json</extracomment>
+        <translation>内存里装了什么</translation>
+    </message>
+    <message>
+        <source>The formula is for a group within one node. Between nodes, the network sets the pace.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>公式针对位于同一节点内的组。跨节点时，速度由网络决定。</translation>
+    </message>
+    <message>
+        <source>A little faster</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>稍快一些</translation>
+    </message>
+    <message>
+        <source>The grey row under the passes shows the sums.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>计算下方的灰色一行就是求和。</translation>
+    </message>
+    <message>
+        <source>Open the &lt;b&gt;Devices&lt;/b&gt; tab. How large can a group be and stay in one node?</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>打开&lt;b&gt;设备&lt;/b&gt;页。一个组最多能有多大，才不会超出一个节点？</translation>
+    </message>
+    <message>
+        <source>With &lt;i&gt;tensor parallelism&lt;/i&gt;, G devices each hold a slice of every layer, and compute their part of its output. There is no bubble.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>使用&lt;i&gt;张量并行&lt;/i&gt;时，G 台设备各持有每一层的一片，并计算输出中属于自己的部分。这里没有气泡。</translation>
+    </message>
+    <message>
+        <source>But they must sum their parts after every layer, in both passes. That needs a fast link. Here four devices share a node, and the network between nodes is slow.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>但每层之后它们都要对各自的部分求和，前向和反向都是如此。这需要很快的链路。这里四台设备同属一个节点，而节点之间的网络很慢。</translation>
+    </message>
+    <message>
+        <source>Either each device still computes too much, or the sums cross the network.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>要么每台设备的计算量仍然太大，要么求和跨越了网络。</translation>
+    </message>
+    <message>
+        <source>Will eight devices be faster than four?</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>八台设备会比四台更快吗？</translation>
+    </message>
+    <message>
+        <source>Each computes half as much, but every sum then crosses the slow network.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>每台的计算量减半，但每次求和都要跨越缓慢的网络。</translation>
+    </message>
+    <message>
+        <source>The network is sixteen times slower than the link, and every layer waits for it.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>网络比链路慢十六倍，而每一层都要等它。</translation>
+    </message>
+    <message>
+        <source>The sums cross the network, which costs more than the passes gain.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>求和要跨越网络，代价超过了计算上的收益。</translation>
+    </message>
+    <message>
+        <source>Several devices share each layer</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>多台设备分担每一层</translation>
+    </message>
+    <message>
+        <source>Four devices take a third of the time, not a quarter. Try eight: every sum then crosses the network. So large models use tensor parallelism within a node, and a pipeline between nodes.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>四台设备用时是三分之一，而不是四分之一。试试八台：每次求和都要跨越网络。所以大模型在节点内用张量并行，在节点间用流水线。</translation>
+    </message>
+    <message>
+        <source>Set &lt;b&gt;Tensor parallel&lt;/b&gt; to 2, 4 or 8, for the shortest step.</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>把&lt;b&gt;张量并行&lt;/b&gt;设为 2、4 或 8，使一步最短。</translation>
+    </message>
+    <message>
+        <source>Tensor parallelism</source>
+        <extracomment>11-tensor-parallelism.json</extracomment>
+        <translation>张量并行</translation>
+    </message>
+    <message>
+        <source>The formula is for one stage, in which each replica has one micro-batch at a time.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>公式针对单个阶段，其中每个副本一次只处理一个微批次。</translation>
+    </message>
+    <message>
+        <source>An eighth</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>八分之一</translation>
+    </message>
+    <message>
+        <source>Nearly half</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>将近一半</translation>
+    </message>
+    <message>
+        <source>Seven eighths</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>八分之七</translation>
+    </message>
+    <message>
+        <source>Tick &lt;b&gt;Shard the optimizer&lt;/b&gt;, and see which part of the stack shrinks.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>勾选&lt;b&gt;优化器分片&lt;/b&gt;，看看堆叠图的哪一部分变小了。</translation>
+    </message>
+    <message>
+        <source>Weights and gradients alone fill the device. They must be divided too.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>仅权重和梯度就填满了设备，它们也必须分片。</translation>
+    </message>
+    <message>
+        <source>Every replica holds the same weights, gradients and optimizer state. &lt;i&gt;Sharding&lt;/i&gt; gives each a part instead.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>每个副本都存放着相同的权重、梯度和优化器状态。&lt;i&gt;分片&lt;/i&gt;让每个副本只存一部分。</translation>
+    </message>
+    <message>
+        <source>A sharded optimizer (ZeRO-1) divides Adam&apos;s two averages. Sharded weights (FSDP) divide the rest too, and each layer is gathered just before its pass.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>优化器分片（ZeRO-1）划分 Adam 的两个平均值。权重分片（FSDP）把其余的也划分开，每一层在计算前才收集起来。</translation>
+    </message>
+    <message>
+        <source>Each replica still holds all the weights and gradients.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>每个副本仍然存放着全部权重和梯度。</translation>
+    </message>
+    <message>
+        <source>How much of the weights, gradients and optimizer state does a sharded optimizer save on eight replicas?</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>有八个副本时，优化器分片能省下权重、梯度和优化器状态总量的多少？</translation>
+    </message>
+    <message>
+        <source>Each replica keeps an eighth of the optimizer state, and saves the other seven.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>每个副本保留八分之一的优化器状态，省下的是另外七份。</translation>
+    </message>
+    <message>
+        <source>Seven eighths of the optimizer state, which is half of the total.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>省下优化器状态的八分之七，而它占总量的一半。</translation>
+    </message>
+    <message>
+        <source>That holds for the optimizer state. Weights and gradients stay whole.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>对优化器状态是这样。权重和梯度仍然是完整的。</translation>
+    </message>
+    <message>
+        <source>Replicas divide what they all hold</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>副本分摊共有的内容</translation>
+    </message>
+    <message>
+        <source>Each device now holds an eighth of everything, and room for two gathered layers. The price is in the timeline: every pass waits for weights from the others.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>现在每台设备只存放所有内容的八分之一，外加两层收集空间。代价就在时间线上：每次计算都要等别处的权重。</translation>
+    </message>
+    <message>
+        <source>Eight replicas of this model do not fit devices of 8 GiB. Make them fit.</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>这个模型的八个副本放不进 8 GiB 的设备。想办法放下它们。</translation>
+    </message>
+    <message>
+        <source>Sharding</source>
+        <extracomment>12-sharding.json</extracomment>
+        <translation>分片</translation>
     </message>
     <message>
         <source>Each branch of a graph can be cut in a place of its own. The last nodes before the cut form an &lt;i&gt;antichain&lt;/i&gt;: none depends on another.</source>
@@ -230,14 +685,34 @@
         <translation>凡是在切分之后被读取的张量都要发送，其梯度还要传回。&lt;b&gt;跳跃连接&lt;/b&gt;也不例外，例如从 stem 到 add 的那条。</translation>
     </message>
     <message>
+        <source>A large tensor still crosses, or the stages are uneven. No straight cut avoids both.</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>仍有大张量跨越边界，或者阶段不均衡。任何笔直的切分都无法同时避免两者。</translation>
+    </message>
+    <message>
+        <source>How many tensors cross the boundary now?</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>现在有几个张量跨越边界？</translation>
+    </message>
+    <message>
+        <source>That holds for a chain. Here each branch sends its own.</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>链式模型才是这样。这里每个分支都要发送自己的张量。</translation>
+    </message>
+    <message>
+        <source>Those are the branches. But add also reads the output of stem.</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>那是两个分支。但 add 还要读取 stem 的输出。</translation>
+    </message>
+    <message>
+        <source>One from each branch, and the skip connection.</source>
+        <extracomment>05-antichains.json</extracomment>
+        <translation>每个分支一个，再加上跳跃连接。</translation>
+    </message>
+    <message>
         <source>Where to cut a graph with branches</source>
         <extracomment>05-antichains.json</extracomment>
         <translation>带分支的图该在哪里切</translation>
-    </message>
-    <message>
-        <source>The antichain is {upper2, lower1}, yet three tensors cross: the skip connection adds the output of stem, which is now most of what is sent. The &lt;b&gt;Cuts&lt;/b&gt; tab shows all the cuts of this graph.</source>
-        <extracomment>05-antichains.json</extracomment>
-        <translation>反链是 {upper2, lower1}，跨过边界的却有三个张量：跳跃连接带上了 stem 的输出，而它现在占了发送量的大部分。&lt;b&gt;切分&lt;/b&gt;页列出了这张图的所有切分。</translation>
     </message>
     <message>
         <source>The link is slow. Drag nodes across the boundary to send less, and keep the stages balanced.</source>
@@ -253,6 +728,21 @@
         <source>The formula needs equal stages, and the same number of them on every device: two under zb-v.</source>
         <extracomment>06-zero-bubble.json</extracomment>
         <translation>公式要求各阶段相同，且每台设备上的阶段数相同：zb-v 下为两个。</translation>
+    </message>
+    <message>
+        <source>Forward</source>
+        <extracomment>06-zero-bubble.json</extracomment>
+        <translation>前向</translation>
+    </message>
+    <message>
+        <source>Input gradient</source>
+        <extracomment>06-zero-bubble.json</extracomment>
+        <translation>输入梯度</translation>
+    </message>
+    <message>
+        <source>Weight gradient</source>
+        <extracomment>06-zero-bubble.json</extracomment>
+        <translation>权重梯度</translation>
     </message>
     <message>
         <source>With interleaved, each device has two stages and waits half as long. With zb-h1, the weight gradients fill the gaps. Neither is enough alone.</source>
@@ -273,6 +763,31 @@
         <source>&lt;i&gt;Zero-bubble&lt;/i&gt; schedules split the backward pass. The previous stage waits only for the input gradient, so the weight gradient can be put off into a gap.</source>
         <extracomment>06-zero-bubble.json</extracomment>
         <translation>&lt;b&gt;零气泡&lt;/b&gt;调度把反向传播一分为二。前一阶段只需等待输入梯度，所以权重梯度可以推迟到空隙里去算。</translation>
+    </message>
+    <message>
+        <source>Devices still wait for too long while the pipeline fills and drains.</source>
+        <extracomment>06-zero-bubble.json</extracomment>
+        <translation>流水线填充和排空时，设备等待得仍然太久。</translation>
+    </message>
+    <message>
+        <source>Which pass can be put off without holding up another stage?</source>
+        <extracomment>06-zero-bubble.json</extracomment>
+        <translation>哪种计算可以推迟而不耽误其他阶段？</translation>
+    </message>
+    <message>
+        <source>The next stage waits for its output.</source>
+        <extracomment>06-zero-bubble.json</extracomment>
+        <translation>下一个阶段在等它的输出。</translation>
+    </message>
+    <message>
+        <source>The previous stage waits for it.</source>
+        <extracomment>06-zero-bubble.json</extracomment>
+        <translation>前一个阶段在等它。</translation>
+    </message>
+    <message>
+        <source>Only the update at the end of the step needs it.</source>
+        <extracomment>06-zero-bubble.json</extracomment>
+        <translation>只有一步末尾的更新才需要它。</translation>
     </message>
     <message>
         <source>Schedules that fill the gaps</source>
@@ -300,14 +815,19 @@
         <translation>公式适用于单个阶段，且各副本分到的微批次一样多，所以 R 必须整除 M。</translation>
     </message>
     <message>
+        <source>Over a third as long</source>
+        <extracomment>07-replicas.json</extracomment>
+        <translation>三分之一多一点</translation>
+    </message>
+    <message>
         <source>Raise &lt;b&gt;Replicas&lt;/b&gt; to 4. The passes take a quarter of the time, but a reduction appears at the end of the timeline.</source>
         <extracomment>07-replicas.json</extracomment>
         <translation>把&lt;b&gt;副本&lt;/b&gt;数调到 4。传播只需四分之一的时间，但时间线末尾多出了一段归约。</translation>
     </message>
     <message>
-        <source>Open &lt;b&gt;More options&lt;/b&gt; on the left, scroll down, and tick &lt;b&gt;Overlap reductions&lt;/b&gt;.</source>
+        <source>Tick &lt;b&gt;Overlap all-reduce&lt;/b&gt;.</source>
         <extracomment>07-replicas.json</extracomment>
-        <translation>展开左侧的&lt;b&gt;更多选项&lt;/b&gt;，向下滚动，勾选&lt;b&gt;归约与计算重叠&lt;/b&gt;。</translation>
+        <translation>勾选&lt;b&gt;全归约与计算重叠&lt;/b&gt;。</translation>
     </message>
     <message>
         <source>&lt;i&gt;Replicas&lt;/i&gt; of a stage share the micro-batches. Before the update they sum their gradients around a ring, which takes the time r.</source>
@@ -318,6 +838,31 @@
         <source>The last layers&apos; gradients are ready first. Sent in &lt;i&gt;buckets&lt;/i&gt;, they can travel while the others are computed.</source>
         <extracomment>07-replicas.json</extracomment>
         <translation>最后几层的梯度最先算好。把梯度分&lt;b&gt;桶&lt;/b&gt;发送，就能一边传输一边计算其余的梯度。</translation>
+    </message>
+    <message>
+        <source>Either devices are idle, or the all-reduce starts only after the last pass.</source>
+        <extracomment>07-replicas.json</extracomment>
+        <translation>要么有设备空闲，要么全归约在最后一次计算之后才开始。</translation>
+    </message>
+    <message>
+        <source>With four replicas and no overlap, how long will a step take?</source>
+        <extracomment>07-replicas.json</extracomment>
+        <translation>有四个副本且不重叠时，一步需要多长时间？</translation>
+    </message>
+    <message>
+        <source>The passes do. But the replicas must then sum their gradients.</source>
+        <extracomment>07-replicas.json</extracomment>
+        <translation>计算确实如此。但副本随后还要对梯度求和。</translation>
+    </message>
+    <message>
+        <source>A quarter for the passes, and then the all-reduce.</source>
+        <extracomment>07-replicas.json</extracomment>
+        <translation>计算用四分之一，然后还有全归约。</translation>
+    </message>
+    <message>
+        <source>Each replica takes only its own micro-batches.</source>
+        <extracomment>07-replicas.json</extracomment>
+        <translation>每个副本只处理自己的微批次。</translation>
     </message>
     <message>
         <source>Hiding the price of data parallelism</source>
@@ -345,6 +890,21 @@
         <translation>各阶段相同且没有超出设备的容量时，公式是精确的；否则它只是一个下界。</translation>
     </message>
     <message>
+        <source>Not at all</source>
+        <extracomment>08-stage-streams.json</extracomment>
+        <translation>不会更快</translation>
+    </message>
+    <message>
+        <source>Four times</source>
+        <extracomment>08-stage-streams.json</extracomment>
+        <translation>四倍</translation>
+    </message>
+    <message>
+        <source>Eight times</source>
+        <extracomment>08-stage-streams.json</extracomment>
+        <translation>八倍</translation>
+    </message>
+    <message>
         <source>Raise &lt;b&gt;Stages&lt;/b&gt;, and leave &lt;b&gt;Devices&lt;/b&gt; at 1. The timeline gets a row for each stream.</source>
         <extracomment>08-stage-streams.json</extracomment>
         <translation>调高&lt;b&gt;阶段&lt;/b&gt;数，&lt;b&gt;设备&lt;/b&gt;数保持为 1。时间线上每个流各占一行。</translation>
@@ -363,6 +923,31 @@
         <source>Stages that share a device each get a stream, which makes a pipeline inside the device.</source>
         <extracomment>08-stage-streams.json</extracomment>
         <translation>共用一台设备的阶段各有一个流，于是在设备内部形成一条流水线。</translation>
+    </message>
+    <message>
+        <source>Part of the device is still idle.</source>
+        <extracomment>08-stage-streams.json</extracomment>
+        <translation>设备仍有一部分空闲。</translation>
+    </message>
+    <message>
+        <source>Each layer fills a quarter of the device. At best, how much faster can streams make it?</source>
+        <extracomment>08-stage-streams.json</extracomment>
+        <translation>每层只占设备的四分之一。流最多能让它快多少？</translation>
+    </message>
+    <message>
+        <source>Three quarters of the device are idle, and other streams can use them.</source>
+        <extracomment>08-stage-streams.json</extracomment>
+        <translation>设备有四分之三空闲，其他流可以利用它们。</translation>
+    </message>
+    <message>
+        <source>Four streams fill the device, and more only share it.</source>
+        <extracomment>08-stage-streams.json</extracomment>
+        <translation>四个流就填满了设备，再多只能分享它。</translation>
+    </message>
+    <message>
+        <source>There are eight layers, but the device is full with four.</source>
+        <extracomment>08-stage-streams.json</extracomment>
+        <translation>虽然有八层，但四个流就已填满设备。</translation>
     </message>
     <message>
         <source>A pipeline on a single GPU</source>
@@ -390,6 +975,25 @@
         <translation>公式适用于单个阶段，且各流分到的样本一样多，所以 K 必须整除一个微批次的 60 个样本。</translation>
     </message>
     <message>
+        <source>Twice as fast</source>
+        <extracomment>09-layer-streams.json
+----------
+11-tensor-parallelism.json</extracomment>
+        <translation>快一倍</translation>
+    </message>
+    <message>
+        <source>The same</source>
+        <extracomment>09-layer-streams.json</extracomment>
+        <translation>一样快</translation>
+    </message>
+    <message>
+        <source>Slower</source>
+        <extracomment>09-layer-streams.json
+----------
+11-tensor-parallelism.json</extracomment>
+        <translation>更慢</translation>
+    </message>
+    <message>
         <source>Click the number under &lt;b&gt;Streams&lt;/b&gt; in the stage table, and change it.</source>
         <extracomment>09-layer-streams.json</extracomment>
         <translation>单击阶段表中&lt;b&gt;流&lt;/b&gt;一列的数字并修改它。</translation>
@@ -410,14 +1014,34 @@
         <translation>但这样一来，每次传播都要分发各个部分并等它们全部完成，每个流都会带来开销。</translation>
     </message>
     <message>
+        <source>With too few streams the device is partly idle, and with too many the forks add up.</source>
+        <extracomment>09-layer-streams.json</extracomment>
+        <translation>流太少，设备部分空闲；流太多，分叉的开销会累积。</translation>
+    </message>
+    <message>
+        <source>Will eight streams be faster than four?</source>
+        <extracomment>09-layer-streams.json</extracomment>
+        <translation>八个流会比四个更快吗？</translation>
+    </message>
+    <message>
+        <source>Four already fill the device, so more have nothing to run on.</source>
+        <extracomment>09-layer-streams.json</extracomment>
+        <translation>四个就已填满设备，再多也没有地方运行。</translation>
+    </message>
+    <message>
+        <source>The passes take as long, but every stream adds a fork.</source>
+        <extracomment>09-layer-streams.json</extracomment>
+        <translation>计算用时不变，但每个流都多一次分叉。</translation>
+    </message>
+    <message>
+        <source>The device is full with four, and every further stream adds a fork.</source>
+        <extracomment>09-layer-streams.json</extracomment>
+        <translation>四个流已填满设备，每多一个流就多一次分叉。</translation>
+    </message>
+    <message>
         <source>When more streams stop helping</source>
         <extracomment>09-layer-streams.json</extracomment>
         <translation>流多到何时不再有用</translation>
-    </message>
-    <message>
-        <source>Streams help until the device is full, and after that they only cost. On a real model the planner weighs all of these choices together: open an example, and choose &lt;b&gt;Plan Anew&lt;/b&gt; in the Edit menu.</source>
-        <extracomment>09-layer-streams.json</extracomment>
-        <translation>设备填满之前，流有帮助；填满之后，就只剩开销。对于真实的模型，规划器会通盘权衡所有这些选择：打开一个示例，再在“编辑”菜单中选择&lt;b&gt;全部重新规划&lt;/b&gt;。</translation>
     </message>
     <message>
         <source>Find the best number of streams for this stage.</source>
@@ -428,6 +1052,33 @@
         <source>Streams within a layer</source>
         <extracomment>09-layer-streams.json</extracomment>
         <translation>层内的流</translation>
+    </message>
+</context>
+<context>
+    <name>Memory</name>
+    <message>
+        <source>Weights</source>
+        <translation>权重</translation>
+    </message>
+    <message>
+        <source>Gradients</source>
+        <translation>梯度</translation>
+    </message>
+    <message>
+        <source>Optimizer</source>
+        <translation>优化器</translation>
+    </message>
+    <message>
+        <source>Copies of weights</source>
+        <translation>权重副本</translation>
+    </message>
+    <message>
+        <source>Activations</source>
+        <translation>激活</translation>
+    </message>
+    <message>
+        <source>%1: %2</source>
+        <translation>%1：%2</translation>
     </message>
 </context>
 <context>
@@ -447,6 +1098,10 @@
     <message>
         <source>“%1”</source>
         <translation>“%1”</translation>
+    </message>
+    <message>
+        <source>Change “%1”</source>
+        <translation>更改“%1”</translation>
     </message>
 </context>
 <context>
@@ -468,8 +1123,276 @@
         <translation>{}：不是模型、方案或性能剖析文件。请给出 torch.export.save 生成的 .pt2，或 Stagecraft 保存的文件。</translation>
     </message>
     <message>
-        <source>{}: is neither a file nor a zoo model. Check the path, or use one of: {}.</source>
-        <translation>{}：既不是文件，也不是内置模型。请检查路径，或使用以下之一：{}。</translation>
+        <source>The model depends on its length, so all samples are padded alike.</source>
+        <translation>模型的结果与长度有关，因此所有样本都填充到相同长度。</translation>
+    </message>
+    <message>
+        <source>The model&apos;s LayerDrop is off: every layer runs in every step.</source>
+        <translation>模型的 LayerDrop 已关闭：每一步都会运行所有层。</translation>
+    </message>
+    <message>
+        <source>{}: torch.export cannot trace it: {}.</source>
+        <translation>{}：torch.export 无法跟踪该模型：{}。</translation>
+    </message>
+    <message>
+        <source>{}: needs its padding on the left, which Stagecraft does not do.</source>
+        <translation>{}：需要在左侧填充，Stagecraft 不支持。</translation>
+    </message>
+    <message>
+        <source>{}: its image processor does more than resize, crop and normalise. Give @data as a .safetensors file of pixel_values and labels.</source>
+        <translation>{}：其图像处理器不只是缩放、裁剪和归一化。请将 @data 设为含 pixel_values 和 labels 的 .safetensors 文件。</translation>
+    </message>
+    <message>
+        <source>{}: is quantised, and cannot be trained. Give its unquantised version.</source>
+        <translation>{}：已量化，无法训练。请提供未量化的版本。</translation>
+    </message>
+    <message>
+        <source>{}: Transformers {} has no architecture &apos;{}&apos;, and Stagecraft never runs a model&apos;s own code. Upgrade Transformers, or load the model yourself and give it to stagecraft.export.</source>
+        <translation>{}：Transformers {} 没有“{}”架构，而 Stagecraft 从不运行模型自带的代码。请升级 Transformers，或自行加载模型后交给 stagecraft.export。</translation>
+    </message>
+    <message>
+        <source>{}: is no language model or image classifier. Give @data as a .safetensors file of its inputs and labels.</source>
+        <translation>{}：既不是语言模型也不是图像分类器。请将 @data 设为含其输入和标签的 .safetensors 文件。</translation>
+    </message>
+    <message>
+        <source>{}: Transformers has no {} head for it. Give another @task or model.</source>
+        <translation>{}：Transformers 没有适用于它的 {} 头。请更换 @task 或模型。</translation>
+    </message>
+    <message>
+        <source>{}: has no tokenizer. Save one into its folder, or give @data as a .safetensors file of input_ids and labels.</source>
+        <translation>{}：没有分词器。请在其文件夹中保存一个，或将 @data 设为含 input_ids 和 labels 的 .safetensors 文件。</translation>
+    </message>
+    <message>
+        <source>{}: its tokenizer cannot be read: {}.</source>
+        <translation>{}：无法读取其分词器：{}。</translation>
+    </message>
+    <message>
+        <source>{}: has the columns {}. Give the one to read as @text-column.</source>
+        <translation>{}：含有列 {}。请用 @text-column 指定要读取的列。</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; has no {} to fill in. Add one.</source>
+        <translation>“{}”中没有可填空的 {}。请添加一个。</translation>
+    </message>
+    <message>
+        <source>A prompt has {} token(s). Give one of 1 to {}.</source>
+        <translation>提示有 {} 个词元。请提供 1 到 {} 个词元的提示。</translation>
+    </message>
+    <message>
+        <source>@data {}: has no text. Give one on each line or row.</source>
+        <translation>@data {}：没有文本。请每行提供一条。</translation>
+    </message>
+    <message>
+        <source>Hugging Face models need a package that {} lacks: {}. Install it with `{} -m pip install {}`, or set STAGECRAFT_PYTHON to another interpreter.</source>
+        <translation>Hugging Face 模型需要 {} 缺少的一个包：{}。请用 `{} -m pip install {}` 安装，或将 STAGECRAFT_PYTHON 设为其他解释器。</translation>
+    </message>
+    <message>
+        <source>{}: {}{}.</source>
+        <translation>{}：{}{}。</translation>
+    </message>
+    <message>
+        <source>{}: is not JSON: {}. Fix or copy it again.</source>
+        <translation>{}：不是 JSON：{}。请修正或重新复制。</translation>
+    </message>
+    <message>
+        <source>{}: is no file or folder here, and the Hugging Face Hub does not give it: {}. Check the name and the connection. For a private or gated model, run `hf auth login`.</source>
+        <translation>{}：本机没有此文件或文件夹，也无法从 Hugging Face Hub 获取：{}。请检查名称和网络连接。私有或受限模型请先运行 `hf auth login`。</translation>
+    </message>
+    <message>
+        <source>{}: has no config.json, so it is no model of Transformers or timm.</source>
+        <translation>{}：没有 config.json，因此不是 Transformers 或 timm 的模型。</translation>
+    </message>
+    <message>
+        <source>{}: has no model.safetensors or pytorch_model.bin. Give another model, or its config.json to start from random weights.</source>
+        <translation>{}：没有 model.safetensors 或 pytorch_model.bin。请更换模型，或提供其 config.json 以从随机权重开始。</translation>
+    </message>
+    <message>
+        <source>{}: its image processor sets @image-size, @mean and @std. Leave them out.</source>
+        <translation>{}：@image-size、@mean 和 @std 由其图像处理器决定。请不要设置。</translation>
+    </message>
+    <message>
+        <source>{}: does not take RGB images. Give @data as a .safetensors file.</source>
+        <translation>{}：不接受 RGB 图像。请将 @data 设为 .safetensors 文件。</translation>
+    </message>
+    <message>
+        <source>@sequence-length is {}, but {} takes {} tokens at most.</source>
+        <translation>@sequence-length 为 {}，但 {} 最多接受 {} 个词元。</translation>
+    </message>
+    <message>
+        <source>@data {}: has no rows below its header. Add some.</source>
+        <translation>@data {}：表头下没有数据行。请添加。</translation>
+    </message>
+    <message>
+        <source>@data {}: is plain text, which has no columns. Give a table.</source>
+        <translation>@data {}：是纯文本，没有列。请提供表格。</translation>
+    </message>
+    <message>
+        <source>@data {}: does not fit the task {} of {}. Classifiers take texts with labels, and seq2seq models texts with answers. Only causal models take conversations, and masked ones take plain text.</source>
+        <translation>@data {}：不适合任务 {}（模型 {}）。分类器需要带标签的文本，seq2seq 模型需要带回答的文本。只有因果模型接受对话，掩码模型只接受纯文本。</translation>
+    </message>
+    <message>
+        <source>@data {}: its folders may be classes. For a classifier, give a table of texts and labels. To learn from the texts alone, give @task=masked-lm.</source>
+        <translation>@data {}：其子文件夹可能是类别。要训练分类器，请提供含文本和标签的表格。若只从文本学习，请设置 @task=masked-lm。</translation>
+    </message>
+    <message>
+        <source>The model gets a new head: {}.</source>
+        <translation>模型将使用新的头：{}。</translation>
+    </message>
+    <message>
+        <source>{}: its weights lack &apos;{}&apos;, or have it in another size than its config.json. Save or copy it again.</source>
+        <translation>{}：其权重缺少“{}”，或其大小与 config.json 不符。请重新保存或复制。</translation>
+    </message>
+    <message>
+        <source>{}: &apos;{}&apos; is not a list of messages with a role and a text.</source>
+        <translation>{}：“{}”不是由角色和文本组成的消息列表。</translation>
+    </message>
+    <message>
+        <source>{}: is a conversation, but the model has no chat template. Give a chat model, or prompts and completions.</source>
+        <translation>{}：是对话，但模型没有对话模板。请提供对话模型，或提供提示和补全。</translation>
+    </message>
+    <message>
+        <source>{}: the model&apos;s chat template refuses it: {}.</source>
+        <translation>{}：模型的对话模板拒绝了它：{}。</translation>
+    </message>
+    <message>
+        <source>{}: the model&apos;s chat template changes an answer, so it cannot be found.</source>
+        <translation>{}：模型的对话模板改写了回答，因此无法定位。</translation>
+    </message>
+    <message>
+        <source>{}: has no column &apos;{}&apos;. Its columns are: {}.</source>
+        <translation>{}：没有“{}”列。现有的列：{}。</translation>
+    </message>
+    <message>
+        <source>{}: its first row names the columns {}, and it is not plain which to use. Give @text-column, with @label-column for a classifier or @answer-column for answers.</source>
+        <translation>{}：第一行给出的列为 {}，无法确定使用哪些。请设置 @text-column，分类器再加 @label-column，问答再加 @answer-column。</translation>
+    </message>
+    <message>
+        <source>{}: has nothing in the column &apos;{}&apos;. Fill it in, or remove the row.</source>
+        <translation>{}：“{}”列为空。请补全或删除该行。</translation>
+    </message>
+    <message>
+        <source>{}: the column &apos;{}&apos; does not hold a text. Give another @text-column.</source>
+        <translation>{}：“{}”列不是文本。请更换 @text-column。</translation>
+    </message>
+    <message>
+        <source>Left out: {} file(s) of the data, such as {}.</source>
+        <translation>已略过数据中的 {} 个文件，例如 {}。</translation>
+    </message>
+    <message>
+        <source>@data {}: does not exist. Give a text file, a table, or a folder of them.</source>
+        <translation>@data {}：不存在。请提供文本文件、表格或含有它们的文件夹。</translation>
+    </message>
+    <message>
+        <source>@data {}: holds no text, and this model takes text. Give text, CSV, TSV, JSONL or Parquet files.</source>
+        <translation>@data {}：不含文本，而此模型需要文本。请提供文本、CSV、TSV、JSONL 或 Parquet 文件。</translation>
+    </message>
+    <message>
+        <source>{}: is not in UTF-8. Save it as UTF-8.</source>
+        <translation>{}：不是 UTF-8 编码。请另存为 UTF-8。</translation>
+    </message>
+    <message>
+        <source>{}: has the label &apos;{}&apos;, which the training data lacks.</source>
+        <translation>{}：含有训练数据中没有的标签“{}”。</translation>
+    </message>
+    <message>
+        <source>{}: its labels are not {} zeros and ones.</source>
+        <translation>{}：其标签不是 {} 个 0 或 1。</translation>
+    </message>
+    <message>
+        <source>{}: its label &apos;{}&apos; is no number, as the others are. Fix it.</source>
+        <translation>{}：标签“{}”不是数字，而其他标签是。请修正。</translation>
+    </message>
+    <message>
+        <source>{}: its label &apos;{}&apos; has a decimal comma. Write a point.</source>
+        <translation>{}：标签“{}”用逗号作小数点。请改用句点。</translation>
+    </message>
+    <message>
+        <source>{}: the column &apos;{}&apos; has over {} different labels. Give another @label-column.</source>
+        <translation>{}：“{}”列有超过 {} 种不同的标签。请更换 @label-column。</translation>
+    </message>
+    <message>
+        <source>@data: a list in &apos;{}&apos; has a label twice. List each once, or give a 0 or 1 for each.</source>
+        <translation>@data：“{}”中有列表重复了标签。请每个只列一次，或为每个标签给出 0 或 1。</translation>
+    </message>
+    <message>
+        <source>@data: has the label &apos;{}&apos;, which marks a missing one. Remove those rows.</source>
+        <translation>@data：含有表示缺失值的标签“{}”。请删除这些行。</translation>
+    </message>
+    <message>
+        <source>@data: has both the labels &apos;{}&apos; and &apos;{}&apos;. Spell them alike.</source>
+        <translation>@data：同时含有标签“{}”和“{}”。请统一写法。</translation>
+    </message>
+    <message>
+        <source>@data: has one label in &apos;{}&apos;, so there is nothing to tell apart. Add others.</source>
+        <translation>@data：“{}”中只有一种标签，无从区分。请添加其他标签。</translation>
+    </message>
+    <message>
+        <source>Cut to @sequence-length {}: {} sample(s).</source>
+        <translation>已截断到 @sequence-length {}：{} 个样本。</translation>
+    </message>
+    <message>
+        <source>Left out: {} sample(s) with no answer within that length.</source>
+        <translation>已略过 {} 个在该长度内没有回答的样本。</translation>
+    </message>
+    <message>
+        <source>The model&apos;s tokenizer has no mask token. Give another @task.</source>
+        <translation>模型的分词器没有掩码词元。请更换 @task。</translation>
+    </message>
+    <message>
+        <source>@data {}: does not fill one sample of {} tokens. Give more text, or another @sequence-length.</source>
+        <translation>@data {}：不足以填满一个 {} 词元的样本。请提供更多文本，或更改 @sequence-length。</translation>
+    </message>
+    <message>
+        <source>@data {}: no sample has an answer within {} tokens. Add answers, or raise @sequence-length.</source>
+        <translation>@data {}：没有样本在 {} 个词元内含有回答。请添加回答，或增大 @sequence-length。</translation>
+    </message>
+    <message>
+        <source>{}: does not have a list of words with one tag for each. Fix that row.</source>
+        <translation>{}：不是每个词各带一个标记的词列表。请修正该行。</translation>
+    </message>
+    <message>
+        <source>{}: has two columns named &apos;{}&apos;. Rename one.</source>
+        <translation>{}：有两列都名为“{}”。请重命名其中一列。</translation>
+    </message>
+    <message>
+        <source>{}: has a column without a name. Make the columns&apos; names its first line.</source>
+        <translation>{}：有一列没有名称。请将列名写在第一行。</translation>
+    </message>
+    <message>
+        <source>{}:{}: has {} field(s), but the header has {}. Put a text that holds the separator in quotes.</source>
+        <translation>{}:{}：有 {} 个字段，但表头有 {} 个。含分隔符的文本请加引号。</translation>
+    </message>
+    <message>
+        <source>{}:{}: cannot be read: {}. Write a quote within a quoted text twice.</source>
+        <translation>{}:{}：无法读取：{}。引号内的引号请写两次。</translation>
+    </message>
+    <message>
+        <source>{}:{}: is not an object with named columns. Write one for each sample.</source>
+        <translation>{}:{}：不是带列名的对象。每个样本请写一个对象。</translation>
+    </message>
+    <message>
+        <source>{}:{}: is not JSON: {}. Fix that line.</source>
+        <translation>{}:{}：不是 JSON：{}。请修正该行。</translation>
+    </message>
+    <message>
+        <source>{}:{}: is nested too deeply. Check that line.</source>
+        <translation>{}:{}：嵌套过深。请检查该行。</translation>
+    </message>
+    <message>
+        <source>{}: is a JSON list of over 1 GiB. Save it as JSONL, a sample on each line.</source>
+        <translation>{}：是超过 1 GiB 的 JSON 列表。请另存为 JSONL，每行一个样本。</translation>
+    </message>
+    <message>
+        <source>{}: cannot be read as Parquet: {}. Save or copy it again.</source>
+        <translation>{}：无法按 Parquet 读取：{}。请重新保存或复制。</translation>
+    </message>
+    <message>
+        <source>{}: holds a LoRA adapter. Give its base model, with the run&apos;s @lora and @weights RUN.</source>
+        <translation>{}：其中是 LoRA 适配器。请给出其基础模型，并设置该运行的 @lora 和 @weights RUN。</translation>
+    </message>
+    <message>
+        <source>{}: is no file, folder with a config.json, name on the Hub or zoo model. Check the path, or use one of: {}.</source>
+        <translation>{}：不是文件、含 config.json 的文件夹、Hub 上的名称或内置模型。请检查路径，或使用以下之一：{}。</translation>
     </message>
     <message>
         <source>{}: its model is another plan. Name a model there.</source>
@@ -484,10 +1407,6 @@
         <translation>使用调度 {}</translation>
     </message>
     <message>
-        <source>Plan anew</source>
-        <translation>全部重新规划</translation>
-    </message>
-    <message>
         <source>Balance the stages</source>
         <translation>均衡各阶段</translation>
     </message>
@@ -500,16 +1419,20 @@
         <translation>停用重计算</translation>
     </message>
     <message>
-        <source>All times are estimated from a data sheet. Nothing was measured.</source>
-        <translation>所有时间均根据规格表估算，未经实测。</translation>
-    </message>
-    <message>
         <source>Recompute on device {}</source>
         <translation>在设备 {} 上重计算</translation>
     </message>
     <message>
         <source>Device {} is predicted to need {} of memory, over the limit of {}.</source>
         <translation>预计设备 {} 需要 {} 内存，超过上限 {}。</translation>
+    </message>
+    <message>
+        <source>Shard the optimizer</source>
+        <translation>优化器分片</translation>
+    </message>
+    <message>
+        <source>Shard the weights</source>
+        <translation>权重分片</translation>
     </message>
     <message>
         <source>BatchNorm takes its statistics from {} sample(s), the size of a micro-batch. Under {}, accuracy may suffer.</source>
@@ -548,8 +1471,120 @@
         <translation>阶段 {} 的负载最大。负载不均占一步的 {}。</translation>
     </message>
     <message>
-        <source>Stages wait for each other: the bubble takes {} of the step.</source>
-        <translation>各阶段相互等待：气泡占一步的 {}。</translation>
+        <source>@framework {} cannot run {}.</source>
+        <translation>@framework {} 无法运行{}。</translation>
+    </message>
+    <message>
+        <source>Options cannot express this plan. Save it, and export the script of `stagecraft train PLAN`.</source>
+        <translation>选项无法表达此方案。请先保存，再导出 `stagecraft train PLAN` 的脚本。</translation>
+    </message>
+    <message>
+        <source>leaves devices idle</source>
+        <translation>让设备空闲</translation>
+    </message>
+    <message>
+        <source>recomputes</source>
+        <translation>需要重计算</translation>
+    </message>
+    <message>
+        <source>takes longer for each sample</source>
+        <translation>每个样本用时更长</translation>
+    </message>
+    <message>
+        <source>loads its devices unevenly</source>
+        <translation>设备负载不均</translation>
+    </message>
+    <message>
+        <source>waits for other stages</source>
+        <translation>要等待其他阶段</translation>
+    </message>
+    <message>
+        <source>waits for transfers</source>
+        <translation>要等待传输</translation>
+    </message>
+    <message>
+        <source>waits for the all-reduce</source>
+        <translation>要等待全归约</translation>
+    </message>
+    <message>
+        <source>waits for the optimizer</source>
+        <translation>要等待优化器</translation>
+    </message>
+    <message>
+        <source>waits for data</source>
+        <translation>要等待数据</translation>
+    </message>
+    <message>
+        <source>waits for collectives</source>
+        <translation>要等待集合通信</translation>
+    </message>
+    <message>
+        <source>tensor parallel {}</source>
+        <translation>张量并行 {}</translation>
+    </message>
+    <message>
+        <source>sharded weights</source>
+        <translation>权重分片</translation>
+    </message>
+    <message>
+        <source>sharded optimizer</source>
+        <translation>优化器分片</translation>
+    </message>
+    <message>
+        <source>{} stage streams</source>
+        <translation>{} 个阶段流</translation>
+    </message>
+    <message>
+        <source>{} layer streams</source>
+        <translation>{} 个层内流</translation>
+    </message>
+    <message>
+        <source>{} sync streams</source>
+        <translation>{} 个同步流</translation>
+    </message>
+    <message>
+        <source>recomputing {} stage(s) selectively</source>
+        <translation>选择性重计算 {} 个阶段</translation>
+    </message>
+    <message>
+        <source>recomputing {} stage(s)</source>
+        <translation>重计算 {} 个阶段</translation>
+    </message>
+    <message>
+        <source>{} stage(s) x {}</source>
+        <translation>{} 个阶段 × {}</translation>
+    </message>
+    <message>
+        <source>{} stage(s)</source>
+        <translation>{} 个阶段</translation>
+    </message>
+    <message>
+        <source>{} micro-batch(es)</source>
+        <translation>{} 个微批次</translation>
+    </message>
+    <message>
+        <source>needs {} of {}</source>
+        <translation>需要 {}，而上限是 {}</translation>
+    </message>
+    <message>
+        <source>{} (+{})</source>
+        <translation>{}（+{}）</translation>
+    </message>
+    <message>
+        <source>At {} a step, it beats the next plan that fits ({}) by {}, since that one {}.</source>
+        <translation>每步 {}，比次优的可行方案（{}）少用 {} 的时间，因为后者{}。</translation>
+    </message>
+    <message>
+        <source>Another ({}) would take {}, but {}.</source>
+        <translation>另一个方案（{}）每步 {}，但{}。</translation>
+    </message>
+    <message>
+        <source>Auto-plan</source>
+        <translation>自动规划</translation>
+    </message>
+    <message>
+        <source>The busiest device waits for other stages during {} of the step.</source>
+        <translation>最忙的设备有一步的 {} 在等待其他阶段。</translation>
     </message>
     <message>
         <source>Most bytes cross between stages {} and {}. Transfers hold up {} of the step.</source>
@@ -568,6 +1603,10 @@
         <translation>增加一条同步流</translation>
     </message>
     <message>
+        <source>The collectives of tensor parallelism and sharded weights hold up {} of the step.</source>
+        <translation>张量并行和权重分片的集合通信占用了一步的 {}。</translation>
+    </message>
+    <message>
         <source>Updating the weights takes {} of the step. A larger batch would need fewer updates.</source>
         <translation>更新权重占一步的 {}。更大的批次可减少更新次数。</translation>
     </message>
@@ -578,6 +1617,10 @@
     <message>
         <source>Recomputation saves memory by running forward passes twice.</source>
         <translation>重计算以执行两次前向传播为代价节省内存。</translation>
+    </message>
+    <message>
+        <source>@data {}: is not on this machine, so it cannot be copied.</source>
+        <translation>@data {}：不在本机上，无法复制。</translation>
     </message>
     <message>
         <source>{}: has no measured step and profile to correct yet. Train it further.</source>
@@ -848,6 +1891,42 @@
         <translation>{} 的计算能力为 {}，而这里需要 {}。请用 CUDA_VISIBLE_DEVICES 将其隐藏，或使用@backend=cpu。</translation>
     </message>
     <message>
+        <source>@calibration: {} is neither a profile nor a run with a measured step.</source>
+        <translation>@calibration：{} 既不是性能剖析，也不是含实测步的运行。</translation>
+    </message>
+    <message>
+        <source>@calibration: its kernels are too short to tell the GPU&apos;s speed. Profile a larger model, or a larger @batch.</source>
+        <translation>@calibration：其中的内核太短，无法反映 GPU 的速度。请剖析更大的模型，或加大 @batch。</translation>
+    </message>
+    <message>
+        <source>@calibration corrects an estimate, but @machine {} keeps the profile&apos;s times. Leave one out.</source>
+        <translation>@calibration 用于修正估算，但 @machine {} 保留性能剖析中的时间。请去掉其中一个。</translation>
+    </message>
+    <message>
+        <source>@calibration was not measured on the machine&apos;s GPU, {}. Profile there, without @machine.</source>
+        <translation>@calibration 不是在该机器的 GPU（{}）上测得的。请在那里剖析，且不要给出 @machine。</translation>
+    </message>
+    <message>
+        <source>@calibration was not measured in {}. Profile again with that @precision.</source>
+        <translation>@calibration 不是以 {} 测得的。请用该 @precision 重新剖析。</translation>
+    </message>
+    <message>
+        <source>Lower @lr, use @clip-norm, or check the data.</source>
+        <translation>请降低@lr，使用@clip-norm，或检查数据。</translation>
+    </message>
+    <message>
+        <source>It began in the backward pass of stage {}, in the step before. {}</source>
+        <translation>问题始于上一步中阶段 {} 的反向计算。{}</translation>
+    </message>
+    <message>
+        <source>It began in the forward pass of stage {}. {}</source>
+        <translation>问题始于阶段 {} 的前向计算。{}</translation>
+    </message>
+    <message>
+        <source>The batch holds NaN or infinity: fix the data.</source>
+        <translation>批次中含有 NaN 或无穷大：请修正数据。</translation>
+    </message>
+    <message>
         <source>{} cannot run: it reads or writes files, which a model may not do. Remove it.</source>
         <translation>{} 无法运行：它会读写文件，模型不允许这样做。请将其移除。</translation>
     </message>
@@ -892,6 +1971,10 @@
         <translation>@data：有标签超出了模型的 {} 个类别。请确认标签从 0 开始。</translation>
     </message>
     <message>
+        <source>The run&apos;s files hold only what it trained, and the frozen &apos;{}&apos; is not the one that it began with. Restore {} or the @weights that the run started from.</source>
+        <translation>该运行的文件只保存了训练过的部分，而冻结的“{}”与运行开始时不同。请恢复 {} 或运行开始时的 @weights。</translation>
+    </message>
+    <message>
         <source>@machine {}: estimates times from operation counts, which this profile lacks. Give the model itself, or a machine file without &quot;device&quot;, which keeps the profile&apos;s times.</source>
         <translation>@machine {}：需要根据运算量估算时间，但此性能剖析中没有运算量。请给出模型本身，或不含 &quot;device&quot; 的机器文件（沿用剖析所得的时间）。</translation>
     </message>
@@ -906,6 +1989,66 @@
     <message>
         <source>{} The presets are: {}.</source>
         <translation>{}可用的预设：{}。</translation>
+    </message>
+    <message>
+        <source>this GPU in this precision</source>
+        <translation>此精度下的这款 GPU</translation>
+    </message>
+    <message>
+        <source>Stagecraft&apos;s own kernels, which are priced as PyTorch&apos;s</source>
+        <translation>Stagecraft 自己的内核（按 PyTorch 的内核估算）</translation>
+    </message>
+    <message>
+        <source>several streams on a device</source>
+        <translation>一个设备上的多个流</translation>
+    </message>
+    <message>
+        <source>collectives without NVLink, which can be far slower</source>
+        <translation>没有 NVLink 的集合通信（可能慢得多）</translation>
+    </message>
+    <message>
+        <source>whole steps on several GPUs outside Megatron-LM</source>
+        <translation>Megatron-LM 之外的多 GPU 整步</translation>
+    </message>
+    <message>
+        <source>experts and recurrent layers</source>
+        <translation>专家层和循环层</translation>
+    </message>
+    <message>
+        <source>All times are estimates. Their mean error on {} was {}.</source>
+        <translation>所有时间均为估算值。在{}上，平均误差为 {}。</translation>
+    </message>
+    <message>
+        <source>{} Outside what was calibrated: {}.</source>
+        <translation>{}超出校准范围：{}。</translation>
+    </message>
+    <message>
+        <source>published steps that wait for the host</source>
+        <translation>已发表的受主机限制的训练步</translation>
+    </message>
+    <message>
+        <source>published steps on clusters</source>
+        <translation>已发表的集群训练步</translation>
+    </message>
+    <message>
+        <source>published steps on one GPU</source>
+        <translation>已发表的单 GPU 训练步</translation>
+    </message>
+    <message>
+        <source>{} takes the sizes of a GPT-2, Llama, Mistral, Qwen or Mixtral. Plan the model&apos;s config.json, or its folder.</source>
+        <translation>{} 需要 GPT-2、Llama、Mistral、Qwen 或 Mixtral 的尺寸。请规划该模型的 config.json 或其文件夹。</translation>
+    </message>
+    <message>
+        <source>The export for {} has nothing for the model&apos;s {}.</source>
+        <translation>面向 {} 的导出无法表达模型的 {}。</translation>
+    </message>
+    <message>
+        <source>The export for torchtitan knows its Llama 3 models of 1, 3, 8, 70 and 405 billion parameters, and this is none of them.</source>
+        <translation>面向 torchtitan 的导出只支持其 1B、3B、8B、70B 和 405B 的 Llama 3 模型，此模型不在其中。</translation>
+    </message>
+    <message>
+        <source>The export for {} has nothing for {} as it is given. Leave that out, and set it there.</source>
+        <translation>面向 {} 的导出无法表达当前的 {}。请去掉它，并在该框架中设置。</translation>
     </message>
     <message>
         <source>The graph is too large to draw: it has {} nodes, and its edges pass {} rows of them, where the limits are {} and {}. Export it as .dot, which has none.</source>
@@ -932,12 +2075,20 @@
         <translation>多个阶段都持有“{}”，PyTorch 会分别训练这些副本。请在每次更新前对其梯度求和。</translation>
     </message>
     <message>
+        <source>Masks and rotary tables skip stages, which a split_spec cannot train. Export a script with @framework=pytorch.</source>
+        <translation>掩码和旋转位置表会跨过阶段，split_spec 无法训练这种模型。请用 @framework=pytorch 导出脚本。</translation>
+    </message>
+    <message>
         <source>Several later stages read the output of &apos;{}&apos;, which PyTorch cannot train. Cut at most once before its last reader.</source>
         <translation>后面多个阶段都读取“{}”的输出，PyTorch 无法这样训练。在其最后一个读取者之前至多切分一次。</translation>
     </message>
     <message>
         <source>&apos;{}&apos; reads the model&apos;s inputs, which PyTorch gives to the first stage alone. Cut after it.</source>
         <translation>“{}”读取模型的输入，而 PyTorch 只把输入交给第一个阶段。请在它之后切分。</translation>
+    </message>
+    <message>
+        <source>PyTorch&apos;s pipelining takes whole stages. Plan with @tensor-parallel=1 and @shard-weights=off.</source>
+        <translation>PyTorch 的流水线只接受完整的阶段。请用 @tensor-parallel=1 和 @shard-weights=off 规划。</translation>
     </message>
     <message>
         <source>A split_spec cuts a model in the order in which it runs, but {} of stage {} runs before {} of stage {}. {}</source>
@@ -952,6 +2103,22 @@
         <translation>split_spec 只能在仅调用一次的模块之前或之后切分，因此无法表示{}。{}</translation>
     </message>
     <message>
+        <source>PyTorch has no model named {}. Plan a .pt2 file or a Hugging Face model.</source>
+        <translation>PyTorch 中没有名为 {} 的模型。请规划 .pt2 文件或 Hugging Face 模型。</translation>
+    </message>
+    <message>
+        <source>@data {}: the model classifies images. Give a folder with one for each class.</source>
+        <translation>@data {}：该模型用于图像分类。请提供每个类别各有一个子文件夹的文件夹。</translation>
+    </message>
+    <message>
+        <source>Hugging Face models need Python 3.10 or later with PyTorch and Transformers: {} Install them with `pip install torch transformers timm`, and set STAGECRAFT_PYTHON to that Python.</source>
+        <translation>Hugging Face 模型需要装有 PyTorch 和 Transformers 的 Python 3.10 或更高版本：{} 请用 `pip install torch transformers timm` 安装，并将 STAGECRAFT_PYTHON 设为该 Python。</translation>
+    </message>
+    <message>
+        <source>@sequence-length is {}, but the model has {} positions. Give fewer.</source>
+        <translation>@sequence-length 为 {}，但模型只有 {} 个位置。请减小。</translation>
+    </message>
+    <message>
         <source>The model&apos;s output &apos;{}&apos; is not computed from its inputs, so there is nothing to train.</source>
         <translation>模型的输出“{}”不是由输入计算得到的，因此没有可训练的内容。</translation>
     </message>
@@ -962,6 +2129,22 @@
     <message>
         <source>The model was exported in eval mode, and trains as exported: BatchNorm is frozen and dropout is off. Call model.train() before torch.export.export to change that.</source>
         <translation>模型是在 eval 模式下导出的，将按导出时的状态训练：BatchNorm 冻结，dropout 关闭。如需改变，请在 torch.export.export 之前调用 model.train()。</translation>
+    </message>
+    <message>
+        <source>@lora: the model has no frozen linear layer or convolution before its head. Leave it out.</source>
+        <translation>@lora：模型的头之前没有冻结的线性层或卷积。请不要设置。</translation>
+    </message>
+    <message>
+        <source>@lora-targets &apos;{}&apos; matches no frozen linear layer or convolution. Give a glob over modules such as &apos;{}&apos;.</source>
+        <translation>@lora-targets “{}”未匹配任何冻结的线性层或卷积。请提供匹配“{}”这类模块名的通配符。</translation>
+    </message>
+    <message>
+        <source>@lora: the weight of &apos;{}&apos; is tied to another. Give @lora-targets without it.</source>
+        <translation>@lora：“{}”的权重与另一个权重绑定。请设置不含它的 @lora-targets。</translation>
+    </message>
+    <message>
+        <source>{} &apos;{}&apos; matches no parameter. Give a glob over names such as &apos;{}&apos;.</source>
+        <translation>{} “{}”未匹配任何参数。请提供匹配“{}”这类名称的通配符。</translation>
     </message>
     <message>
         <source>{} changes the parameter &apos;{}&apos; in the forward pass, which pipelined training cannot follow. Make it a buffer.</source>
@@ -986,6 +2169,50 @@
     <message>
         <source>Cannot cut after &apos;{}&apos;: the model has no module or node of that name. Check its spelling.</source>
         <translation>无法在“{}”之后切分：模型中没有该名称的模块或节点。请检查拼写。</translation>
+    </message>
+    <message>
+        <source>the schedule {}</source>
+        <translation>调度 {}</translation>
+    </message>
+    <message>
+        <source>devices with different numbers of stages</source>
+        <translation>各设备阶段数不同的方案</translation>
+    </message>
+    <message>
+        <source>{} micro-batches in a pipeline of {} stages on {} devices</source>
+        <translation>{} 个微批次、{} 个阶段、{} 个设备的流水线</translation>
+    </message>
+    <message>
+        <source>heads that do not divide by {}</source>
+        <translation>不能被 {} 整除的注意力头</translation>
+    </message>
+    <message>
+        <source>sharded weights in this layout</source>
+        <translation>此布局下的权重分片</translation>
+    </message>
+    <message>
+        <source>replicas that are sharded in another way than its FSDP</source>
+        <translation>分片方式与其 FSDP 不同的副本</translation>
+    </message>
+    <message>
+        <source>a cut within a block</source>
+        <translation>块内部的切分</translation>
+    </message>
+    <message>
+        <source>this choice of what is recomputed</source>
+        <translation>这样选择的重计算</translation>
+    </message>
+    <message>
+        <source>stages with different numbers of replicas</source>
+        <translation>副本数不同的阶段</translation>
+    </message>
+    <message>
+        <source>micro-batches of different sizes or numbers</source>
+        <translation>大小或数量不同的微批次</translation>
+    </message>
+    <message>
+        <source>tensor parallelism, sharding or selective recomputation in a pipeline&apos;s script</source>
+        <translation>流水线脚本中的张量并行、分片或选择性重计算</translation>
     </message>
     <message>
         <source>{}: {}</source>
@@ -1032,6 +2259,26 @@
         <translation>{}产生 {} 个阶段，而{}对应 {} 个。请使两者一致。</translation>
     </message>
     <message>
+        <source>@shard-weights shards the optimizer too. Leave out @shard-optimizer.</source>
+        <translation>@shard-weights 同时也对优化器分片。请去掉 @shard-optimizer。</translation>
+    </message>
+    <message>
+        <source>@shard-weights needs the same @replicas in every stage. Give one number, or @shard-weights=off.</source>
+        <translation>@shard-weights 要求每个阶段的 @replicas 相同。请只给一个数，或使用 @shard-weights=off。</translation>
+    </message>
+    <message>
+        <source>@tensor-parallel is {}, but @devices is only {}. Give more devices.</source>
+        <translation>@tensor-parallel 为 {}，但 @devices 只有 {}。请增加设备。</translation>
+    </message>
+    <message>
+        <source>@tensor-parallel takes neighbouring devices, and so has no @device-order. Leave that out.</source>
+        <translation>@tensor-parallel 使用相邻的设备，因此不能有 @device-order。请去掉后者。</translation>
+    </message>
+    <message>
+        <source>@cuda-graphs cannot hold the collectives of @tensor-parallel or @shard-weights. Give @cuda-graphs=off.</source>
+        <translation>@cuda-graphs 无法包含 @tensor-parallel 或 @shard-weights 的集合通信。请使用 @cuda-graphs=off。</translation>
+    </message>
+    <message>
         <source>The plan has {} stages, over the limit of {}. Give fewer.</source>
         <translation>方案有 {} 个阶段，超过上限 {}。请减少。</translation>
     </message>
@@ -1054,6 +2301,18 @@
     <message>
         <source>Every forward pass changes the buffer &apos;{}&apos;, so a second copy of it would change the result. {}</source>
         <translation>每次前向传播都会修改 buffer“{}”，因此它的第二份副本会改变结果。{}</translation>
+    </message>
+    <message>
+        <source>Muon orthogonalises whole matrices, which @tensor-parallel, @shard-optimizer and @shard-weights divide. Leave those out, or give @optimizer=adamw.</source>
+        <translation>Muon 对整个矩阵做正交化，而 @tensor-parallel、@shard-optimizer 和 @shard-weights 会切分矩阵。请去掉这些选项，或使用 @optimizer=adamw。</translation>
+    </message>
+    <message>
+        <source>@tensor-parallel: the model, or its profile, has no attention, MLP or embedding to split. Leave it out.</source>
+        <translation>@tensor-parallel：模型或其性能档案中没有可切分的注意力、MLP 或嵌入。请去掉该选项。</translation>
+    </message>
+    <message>
+        <source>@tensor-parallel is {}, but this model can be split only among {} devices.</source>
+        <translation>@tensor-parallel 为 {}，但此模型只能切分到 {} 个设备上。</translation>
     </message>
     <message>
         <source>Stage {} has no node. Remove it, or move a boundary.</source>
@@ -1152,6 +2411,10 @@
         <translation>批次保持完整</translation>
     </message>
     <message>
+        <source>one for each sample, in a model this large</source>
+        <translation>模型如此之大，每个样本一个</translation>
+    </message>
+    <message>
         <source>one for each of the @replicas</source>
         <translation>按@replicas每个副本一个</translation>
     </message>
@@ -1166,6 +2429,14 @@
     <message>
         <source>@recompute=on</source>
         <translation>@recompute=on</translation>
+    </message>
+    <message>
+        <source>@shard-weights=on</source>
+        <translation>@shard-weights=on</translation>
+    </message>
+    <message>
+        <source>@shard-optimizer=on</source>
+        <translation>@shard-optimizer=on</translation>
     </message>
     <message>
         <source>@schedule=1f1b</source>
@@ -1228,6 +2499,94 @@
         <translation>{}方案有 {}</translation>
     </message>
     <message>
+        <source>The job has ended.</source>
+        <translation>作业已结束。</translation>
+    </message>
+    <message>
+        <source>The job is not training yet. It can only be stopped.</source>
+        <translation>作业尚未开始训练，只能停止。</translation>
+    </message>
+    <message>
+        <source>{} failed:{}</source>
+        <translation>{} 失败：{}</translation>
+    </message>
+    <message>
+        <source>This build is no package. Make one with `./run package`, and give its headless archive.</source>
+        <translation>此构建不是安装包。请用 `./run package` 制作，并给出其无界面安装包。</translation>
+    </message>
+    <message>
+        <source>Stagecraft cannot be installed on {}: {}</source>
+        <translation>无法在 {} 上安装 Stagecraft：{}</translation>
+    </message>
+    <message>
+        <source>{}: another command has just submitted a job for it.</source>
+        <translation>{}：另一条命令刚刚为它提交了作业。</translation>
+    </message>
+    <message>
+        <source>{}: is still going on. Pause or stop it first.</source>
+        <translation>{}：仍在进行。请先暂停或停止。</translation>
+    </message>
+    <message>
+        <source>{}: has neither weights nor a checkpoint on {}.</source>
+        <translation>{}：在 {} 上既没有权重也没有检查点。</translation>
+    </message>
+    <message>
+        <source>The connection to {} was lost.</source>
+        <translation>与 {} 的连接已断开。</translation>
+    </message>
+    <message>
+        <source>{} cannot be reached: {}</source>
+        <translation>无法连接 {}：{}</translation>
+    </message>
+    <message>
+        <source>{0}: {1} is missing there, or too old: {2} Install this version with `stagecraft targets install {3}`.</source>
+        <translation>{0}：那里没有 {1}，或版本太旧：{2} 请用 `stagecraft targets install {3}` 安装此版本。</translation>
+    </message>
+    <message>
+        <source>{0}: has Stagecraft {1}, which cannot work with this one. Install this version with `stagecraft targets install {2}`.</source>
+        <translation>{0}：其 Stagecraft {1} 无法与此版本配合。请用 `stagecraft targets install {2}` 安装此版本。</translation>
+    </message>
+    <message>
+        <source>On {}: {}</source>
+        <translation>在 {} 上：{}</translation>
+    </message>
+    <message>
+        <source>Two targets are named &apos;{}&apos;. Rename one.</source>
+        <translation>有两个目标都叫“{}”。请重命名其中一个。</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; cannot name a target. Give a short name, such as &apos;lab&apos;.</source>
+        <translation>“{}”不能作为目标的名称。请给出简短的名称，例如 lab。</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; is no host. Give it as to ssh, such as &apos;me@login.example.org&apos;, without options.</source>
+        <translation>“{}”不是主机。请按 ssh 的写法给出，例如 me@login.example.org，不带选项。</translation>
+    </message>
+    <message>
+        <source>{}: needs a folder for runs.</source>
+        <translation>{}：需要一个运行文件夹。</translation>
+    </message>
+    <message>
+        <source>{}: has options for sbatch, but is no Slurm cluster.</source>
+        <translation>{}：有 sbatch 选项，但不是 Slurm 集群。</translation>
+    </message>
+    <message>
+        <source>&apos;{}&apos; is no long option of sbatch. Write each as one word, such as --time=2:00:00.</source>
+        <translation>“{}”不是 sbatch 的长选项。每个选项请写成一个词，例如 --time=2:00:00。</translation>
+    </message>
+    <message>
+        <source>{} hides a node&apos;s other GPUs from each task, which can break NCCL. Give --gpus-per-node.</source>
+        <translation>{} 会让每个任务看不到节点上的其他 GPU，可能导致 NCCL 失败。请改用 --gpus-per-node。</translation>
+    </message>
+    <message>
+        <source>{} would not make one job that can be followed. Leave it out.</source>
+        <translation>{} 不会产生一个可跟踪的作业。请去掉它。</translation>
+    </message>
+    <message>
+        <source>There is no target &apos;{}&apos;. Add it with `stagecraft targets add`, or under File, Targets.</source>
+        <translation>没有目标“{}”。请用 `stagecraft targets add` 或在“文件 &gt; 目标”中添加。</translation>
+    </message>
+    <message>
         <source>, or resume its run with @resume</source>
         <translation>，或用@resume恢复其中的运行</translation>
     </message>
@@ -1246,6 +2605,10 @@
     <message>
         <source>@resume {}: cannot be written: {}. Check its permissions.</source>
         <translation>@resume {}：无法写入：{}。请检查权限。</translation>
+    </message>
+    <message>
+        <source>{}: holds no run that has started. Name it once it has.</source>
+        <translation>{}：其中没有已开始的运行。请在开始后再命名。</translation>
     </message>
     <message>
         <source>{}: is a pointer of Git LFS, not the weights. Fetch them with `git lfs pull`.</source>
@@ -1268,6 +2631,10 @@
 {}</source>
         <translation>@schedule：会发生死锁。请调整这个循环中某次传播的顺序：
 {}</translation>
+    </message>
+    <message>
+        <source>@schedule dualpipe-v takes two stages on a device, but the plan has {} on {}. Give @stages={}.</source>
+        <translation>@schedule dualpipe-v 要求每个设备两个阶段，但方案有 {} 个阶段和 {} 个设备。请使用 @stages={}。</translation>
     </message>
     <message>
         <source>@schedule: &apos;{}&apos; is neither a file nor a schedule. Use {}, or a CSV file in PyTorch&apos;s format.</source>
@@ -1294,6 +2661,22 @@
         <translation>{}为“{}”。请使用以下之一：{}。</translation>
     </message>
     <message>
+        <source>@lr-scale is &apos;{}&apos;. Give a glob and a factor of 0 or more, as in fc.*=10.</source>
+        <translation>@lr-scale 为“{}”。请提供通配符和不小于 0 的倍数，如 fc.*=10。</translation>
+    </message>
+    <message>
+        <source>@betas and @eps have no effect on SGD. Leave them out, or give @optimizer=adamw.</source>
+        <translation>@betas 和 @eps 对 SGD 无效。请不要设置，或设置 @optimizer=adamw。</translation>
+    </message>
+    <message>
+        <source>@eval-every and @patience have no effect without evaluation. Leave them out, or give @eval=on.</source>
+        <translation>不评估时 @eval-every 和 @patience 无效。请不要设置，或设置 @eval=on。</translation>
+    </message>
+    <message>
+        <source>@lora-alpha and @lora-targets have no effect without a rank. Leave them out, or give @lora=8.</source>
+        <translation>没有秩时 @lora-alpha 和 @lora-targets 无效。请不要设置，或设置 @lora=8。</translation>
+    </message>
+    <message>
         <source>@ignore-index applies only to @loss cross-entropy or bce. Leave one of them out.</source>
         <translation>@ignore-index仅在@loss为交叉熵或二元交叉熵时有效。请去掉其中之一。</translation>
     </message>
@@ -1302,12 +2685,20 @@
         <translation>@label-smoothing仅适用于@loss=cross-entropy。请去掉其中之一。</translation>
     </message>
     <message>
+        <source>@frozen-statistics has no effect without @freeze, @train-only or @lora. Leave it out.</source>
+        <translation>@frozen-statistics 在没有 @freeze、@train-only 或 @lora 时无效。请不要设置。</translation>
+    </message>
+    <message>
         <source>@momentum has no effect on this optimizer. Leave it out, or give @optimizer=sgd.</source>
         <translation>@momentum对此优化器无效。请去掉它，或设置@optimizer=sgd。</translation>
     </message>
     <message>
         <source>@nesterov needs @optimizer sgd with a @momentum above 0. Give those, or leave it out.</source>
         <translation>@nesterov要求@optimizer为 SGD 且@momentum大于 0。请这样设置，或去掉它。</translation>
+    </message>
+    <message>
+        <source>@muon-momentum has no effect on this optimizer. Leave it out, or give @optimizer=muon.</source>
+        <translation>@muon-momentum 对此优化器无效。请不要设置，或设置 @optimizer=muon。</translation>
     </message>
     <message>
         <source>@final-lr has no effect on a constant learning rate. Leave it out, or give @lr-schedule=cosine.</source>
@@ -1320,6 +2711,10 @@
     <message>
         <source>@epochs and @steps both set the length of the run. Keep one.</source>
         <translation>@epochs和@steps都用于设定运行长度。请只保留一个。</translation>
+    </message>
+    <message>
+        <source>@keep-best has no effect without @eval, and @patience always keeps the best. Leave it out.</source>
+        <translation>不开启 @eval 时 @keep-best 无效，而 @patience 总会保留最佳检查点。请去掉它。</translation>
     </message>
     <message>
         <source>Give a number above {}.</source>
@@ -1350,6 +2745,14 @@
         <translation>{}给出了两次，分别为“{}”和“{}”。请只保留一个。</translation>
     </message>
     <message>
+        <source>{} may be gigabytes or gigabits a second. Choose @bandwidth={} or @bandwidth={}.</source>
+        <translation>{} 可能是每秒吉字节，也可能是吉比特。请选择@bandwidth={}或@bandwidth={}。</translation>
+    </message>
+    <message>
+        <source>@betas has {} number(s). Give two, as in 0.9,0.95.</source>
+        <translation>@betas 有 {} 个数。请提供两个，如 0.9,0.95。</translation>
+    </message>
+    <message>
         <source>{} has {} numbers. Give one for all channels, or three.</source>
         <translation>{}有 {} 个数。请给出一个用于所有通道的数，或三个数。</translation>
     </message>
@@ -1376,6 +2779,10 @@
     <message>
         <source>{}: {} was under no_grad or enable_grad, but the file was decomposed and no longer says which. Export it without run_decompositions(), or @freeze what is not to be trained. To pass gradients through it, give @as-exported=on.</source>
         <translation>{}：{} 原本位于 no_grad 或 enable_grad 之内，但文件已被分解，无法再区分。请不调用 run_decompositions() 重新导出，或用@freeze冻结不需训练的部分。若要让梯度通过，请设置@as-exported=on。</translation>
+    </message>
+    <message>
+        <source>{}: cannot be evaluated, since the loss reads an output that it lacks in eval mode. Give another @output, or @eval=off.</source>
+        <translation>{}：无法评估，因为损失读取的输出在 eval 模式下不存在。请更换 @output，或设置 @eval=off。</translation>
     </message>
     <message>
         <source>{}: cannot be evaluated: {} {}, and an export does not say what model.eval() would do there. If it does the same, or the file was exported in eval mode, give @as-exported=on. Otherwise {}evaluate an export in eval mode with @weights.</source>
@@ -1408,6 +2815,14 @@
     <message>
         <source>@ignore-index cannot take effect on targets that are probabilities. Leave it out.</source>
         <translation>@ignore-index对概率形式的目标无效。请去掉它。</translation>
+    </message>
+    <message>
+        <source>@weights {}: has a LoRA adapter for &apos;{}&apos;. Give the run&apos;s @lora={} and @lora-alpha {}, and its @lora-targets.</source>
+        <translation>@weights {}：含有“{}”的 LoRA 适配器。请设置该运行的 @lora={}、@lora-alpha {} 及其 @lora-targets。</translation>
+    </message>
+    <message>
+        <source>@weights {}: its &apos;{}&apos; does not fit the model. Give the run&apos;s model, and data with its classes.</source>
+        <translation>@weights {}：其中的“{}”与模型不符。请提供该运行的模型，以及类别相同的数据。</translation>
     </message>
     <message>
         <source>{}: has no data for &apos;{}&apos;, and @weights lacks it or has it in another size. Export the head on the CPU.</source>
@@ -1602,12 +3017,32 @@
         <translation>@image-size为 {}，但 {} 是按 {}x{} 的图像导出的。{}</translation>
     </message>
     <message>
+        <source>@data {}: holds images, but the run was trained on tensors. Give a file of such tensors.</source>
+        <translation>@data {}：含有图像，但该运行是用张量训练的。请提供同类张量的文件。</translation>
+    </message>
+    <message>
         <source>@data {}: has one class, &apos;{}&apos;, so there is nothing to tell apart. Give the folder that has one for each class.</source>
         <translation>@data {}：只有一个类别“{}”，无从区分。请给出每个类别各有一个子文件夹的文件夹。</translation>
     </message>
     <message>
+        <source>{}: has no tokenizer. Give @data as a tensor file or a folder of tokens, or @data=tokens.</source>
+        <translation>{}：没有分词器。请为 @data 指定张量文件或词元文件夹，或使用 @data=tokens。</translation>
+    </message>
+    <message>
+        <source>{}: learns from text. Give @data: a text file, a table, or a folder of them.</source>
+        <translation>{}：从文本学习。请设置 @data：文本文件、表格或含有它们的文件夹。</translation>
+    </message>
+    <message>
+        <source>@eval-every, @patience and @keep-best need test data, and {} has none. Hold some out: @test-share=0.1.</source>
+        <translation>@eval-every、@patience 和 @keep-best 需要测试数据，而 {} 没有。请留出一部分：@test-share=0.1。</translation>
+    </message>
+    <message>
         <source>@flip cannot take effect with @no-augment. Leave one of them out, or give @flip=off.</source>
         <translation>@flip在@no-augment时无效。请去掉其中之一，或设置@flip=off。</translation>
+    </message>
+    <message>
+        <source>{} is for Hugging Face models, and {} is none. Leave it out.</source>
+        <translation>{} 只用于 Hugging Face 模型，而 {} 不是。请不要设置。</translation>
     </message>
     <message>
         <source>Export it for that length, or leave it out.</source>
@@ -1638,8 +3073,8 @@
         <translation>模型含有 float64 参数。它们将以 float32 保存和更新。</translation>
     </message>
     <message>
-        <source>@freeze &apos;{}&apos; matches no parameter. Give a glob over names such as &apos;{}&apos;.</source>
-        <translation>@freeze“{}”不匹配任何参数。请给出针对“{}”这类名称的通配模式。</translation>
+        <source>{} has a max_norm, and its rows do not follow from the inputs alone. Remove the max_norm.</source>
+        <translation>{} 设有 max_norm，而其行号不只取决于输入。请去掉 max_norm。</translation>
     </message>
     <message>
         <source>{}: the parameter &apos;{}&apos; is complex. Store it as real numbers.</source>
@@ -1698,6 +3133,10 @@
         <translation>{}为 {}，而该运行的为 {}</translation>
     </message>
     <message>
+        <source>@train-only or @freeze is not the run&apos;s, and its files hold only what it trains</source>
+        <translation>@train-only 或 @freeze 与该运行的不同，而其文件只含训练的部分</translation>
+    </message>
+    <message>
         <source>the data has {} training samples, but the run&apos;s had {}</source>
         <translation>数据有 {} 个训练样本，而该运行的数据有 {} 个</translation>
     </message>
@@ -1734,6 +3173,10 @@
         <translation>数据有 {} 个样本</translation>
     </message>
     <message>
+        <source>The loss is {} in step {}. {}</source>
+        <translation>第 {1} 步的损失为 {0}。{2}</translation>
+    </message>
+    <message>
         <source>@data: has one training sample, and the model&apos;s BatchNorm needs two. Give more.</source>
         <translation>@data：只有一个训练样本，而模型的 BatchNorm 需要两个。请给出更多样本。</translation>
     </message>
@@ -1746,8 +3189,20 @@
         <translation>{}：含 {} 个样本的微批次，其输入和最大的节点至少需要 {}，而每个设备只有 {}。请增大@micro-batches或减小@batch。</translation>
     </message>
     <message>
+        <source>A prompt is empty. Give a text to continue.</source>
+        <translation>提示为空。请提供要续写的文本。</translation>
+    </message>
+    <message>
+        <source>The run does not say how its data was prepared, and that data is gone. Restore it, and try again.</source>
+        <translation>该运行未记录数据的预处理方式，且原数据已不存在。请恢复数据后重试。</translation>
+    </message>
+    <message>
         <source>@machine {} is for planning. This runs on the devices here.</source>
         <translation>@machine {} 仅用于规划。实际在本机的设备上运行。</translation>
+    </message>
+    <message>
+        <source>@framework {} is for planning. This runs in Stagecraft.</source>
+        <translation>@framework {} 仅用于规划。此处在 Stagecraft 中运行。</translation>
     </message>
     <message>
         <source>This uses the CPU, since some process sees no GPU.</source>
@@ -1764,6 +3219,28 @@
     <message>
         <source>@cuda-graphs is for GPUs, and has no effect on the CPU.</source>
         <translation>@cuda-graphs仅用于 GPU，在 CPU 上无效。</translation>
+    </message>
+    <message>
+        <source>Neither one device nor a second plan can hold the model, so there is nothing to compare with. Give a smaller @batch, or more @devices.</source>
+        <translation>单个设备和另一个方案都容纳不下此模型，因此无从比较。请减小 @batch，或增加 @devices。</translation>
+    </message>
+</context>
+<context>
+    <name>QAbstractFileIconProvider</name>
+    <message>
+        <source>Folder</source>
+        <translation>文件夹</translation>
+    </message>
+</context>
+<context>
+    <name>QFileDialog</name>
+    <message>
+        <source>&amp;Look in:</source>
+        <translation>查找范围(&amp;L)：</translation>
+    </message>
+    <message>
+        <source>Files of &amp;type:</source>
+        <translation>文件类型(&amp;T)：</translation>
     </message>
 </context>
 <context>
@@ -1787,6 +3264,26 @@
     <message>
         <source>replicas</source>
         <translation>副本数</translation>
+    </message>
+    <message>
+        <source>devices that share each layer</source>
+        <translation>分担每一层的设备数</translation>
+    </message>
+    <message>
+        <source>replicas that divide the weights</source>
+        <translation>分摊权重的副本数</translation>
+    </message>
+    <message>
+        <source>replicas that divide the optimizer</source>
+        <translation>分摊优化器的副本数</translation>
+    </message>
+    <message>
+        <source>layers</source>
+        <translation>层数</translation>
+    </message>
+    <message>
+        <source>layers that are recomputed</source>
+        <translation>重计算的层数</translation>
     </message>
     <message>
         <source>layer streams</source>
@@ -1839,6 +3336,10 @@
     <message>
         <source>what one micro-batch sends across the cut</source>
         <translation>一个微批次跨过切分的数据量</translation>
+    </message>
+    <message>
+        <source>the outputs of all layers for one micro-batch</source>
+        <translation>一个微批次在所有层的输出</translation>
     </message>
     <message>
         <source>a link&apos;s bandwidth</source>
@@ -1955,6 +3456,10 @@
         <translation>副本</translation>
     </message>
     <message>
+        <source>Tensor parallel</source>
+        <translation>张量并行</translation>
+    </message>
+    <message>
         <source>Batch</source>
         <translation>批次大小</translation>
     </message>
@@ -1969,6 +3474,22 @@
     <message>
         <source>Machine</source>
         <translation>机器</translation>
+    </message>
+    <message>
+        <source>Framework</source>
+        <translation>框架</translation>
+    </message>
+    <message>
+        <source>Shard the optimizer</source>
+        <translation>优化器分片</translation>
+    </message>
+    <message>
+        <source>Shard the weights</source>
+        <translation>权重分片</translation>
+    </message>
+    <message>
+        <source>Selective recomputation</source>
+        <translation>选择性重计算</translation>
     </message>
     <message>
         <source>Memory</source>
@@ -2003,6 +3524,26 @@
         <translation>优化目标</translation>
     </message>
     <message>
+        <source>Channels last</source>
+        <translation>通道在后</translation>
+    </message>
+    <message>
+        <source>Calibration</source>
+        <translation>校准</translation>
+    </message>
+    <message>
+        <source>Total tokens</source>
+        <translation>词元总数</translation>
+    </message>
+    <message>
+        <source>Epoch samples</source>
+        <translation>每轮样本数</translation>
+    </message>
+    <message>
+        <source>Price</source>
+        <translation>价格</translation>
+    </message>
+    <message>
         <source>Overlap all-reduce</source>
         <translation>全归约与计算重叠</translation>
     </message>
@@ -2027,12 +3568,32 @@
         <translation>重计算</translation>
     </message>
     <message>
+        <source>Recomputed blocks</source>
+        <translation>重计算的块数</translation>
+    </message>
+    <message>
         <source>Device order</source>
         <translation>设备顺序</translation>
     </message>
     <message>
         <source>Data</source>
         <translation>数据</translation>
+    </message>
+    <message>
+        <source>Task</source>
+        <translation>任务</translation>
+    </message>
+    <message>
+        <source>Text column</source>
+        <translation>文本列</translation>
+    </message>
+    <message>
+        <source>Label column</source>
+        <translation>标签列</translation>
+    </message>
+    <message>
+        <source>Answer column</source>
+        <translation>回答列</translation>
     </message>
     <message>
         <source>Image size</source>
@@ -2095,6 +3656,38 @@
         <translation>标签平滑</translation>
     </message>
     <message>
+        <source>LoRA rank</source>
+        <translation>LoRA 秩</translation>
+    </message>
+    <message>
+        <source>LoRA alpha</source>
+        <translation>LoRA alpha</translation>
+    </message>
+    <message>
+        <source>LoRA targets</source>
+        <translation>LoRA 目标</translation>
+    </message>
+    <message>
+        <source>Train only</source>
+        <translation>仅训练</translation>
+    </message>
+    <message>
+        <source>No decay</source>
+        <translation>不衰减</translation>
+    </message>
+    <message>
+        <source>LR scale</source>
+        <translation>学习率倍数</translation>
+    </message>
+    <message>
+        <source>Fine-tune</source>
+        <translation>微调</translation>
+    </message>
+    <message>
+        <source>Freeze BatchNorm&apos;s statistics too</source>
+        <translation>同时冻结 BatchNorm 统计量</translation>
+    </message>
+    <message>
         <source>Optimizer</source>
         <translation>优化器</translation>
     </message>
@@ -2109,6 +3702,18 @@
     <message>
         <source>Nesterov momentum</source>
         <translation>Nesterov 动量</translation>
+    </message>
+    <message>
+        <source>Betas</source>
+        <translation>Beta 系数</translation>
+    </message>
+    <message>
+        <source>Epsilon</source>
+        <translation>Epsilon</translation>
+    </message>
+    <message>
+        <source>Muon&apos;s momentum</source>
+        <translation>Muon 动量</translation>
     </message>
     <message>
         <source>Weight decay</source>
@@ -2151,8 +3756,104 @@
         <translation>权重</translation>
     </message>
     <message>
+        <source>Neighbouring devices that share each copy of a stage, by splitting its heads, MLPs and vocabulary</source>
+        <translation>共同承担一个阶段副本的相邻设备数，它们切分注意力头、MLP 和词表</translation>
+    </message>
+    <message>
+        <source>The order of the passes: gpipe, 1f1b, interleaved, zb-h1, zb-v, interleaved-zb, dualpipe-v, or a CSV file in PyTorch&apos;s format</source>
+        <translation>各次传播的顺序：gpipe、1f1b、interleaved、zb-h1、zb-v、interleaved-zb、dualpipe-v，或 PyTorch 格式的 CSV 文件</translation>
+    </message>
+    <message>
+        <source>The trainer to plan for: an estimate has its costs, and the planner offers only what it can run</source>
+        <translation>为哪个训练框架规划：估算采用它的开销，规划器只给出它能运行的方案</translation>
+    </message>
+    <message>
+        <source>A stage&apos;s replicas divide its optimizer state (ZeRO-1)</source>
+        <translation>一个阶段的各副本分担其优化器状态（ZeRO-1）</translation>
+    </message>
+    <message>
+        <source>A stage&apos;s replicas divide its weights, gradients and optimizer state (FSDP, ZeRO-3)</source>
+        <translation>一个阶段的各副本分担其权重、梯度和优化器状态（FSDP、ZeRO-3）</translation>
+    </message>
+    <message>
+        <source>Recomputation keeps the results of linear layers and convolutions, and repeats only the rest</source>
+        <translation>重计算时保留线性层和卷积的结果，只重复其余部分</translation>
+    </message>
+    <message>
+        <source>Whether an estimate takes images to be stored channels-last</source>
+        <translation>估算是否假定图像按通道在后的布局存储</translation>
+    </message>
+    <message>
+        <source>A profile or a run of any model on the machine&apos;s kind of GPU, which corrects the estimate</source>
+        <translation>任一模型在同类 GPU 上的性能剖析或运行，用于修正估算</translation>
+    </message>
+    <message>
+        <source>The length of the run whose time and cost are estimated, such as 1e12</source>
+        <translation>用于估算时间和费用的运行长度，例如 1e12</translation>
+    </message>
+    <message>
+        <source>The samples of an epoch, for the time and cost of a run whose data is not here</source>
+        <translation>一轮的样本数，用于在数据不在本机时估算时间和费用</translation>
+    </message>
+    <message>
+        <source>What one GPU costs for an hour, in any currency</source>
+        <translation>一块 GPU 每小时的价格，货币不限</translation>
+    </message>
+    <message>
+        <source>Activation checkpointing: keep only the input of each repeated block, or of a stage that has none, and run it again for the backward pass</source>
+        <translation>激活检查点：只保留每个重复块的输入（没有重复块时保留阶段的输入），在反向传播时重新计算</translation>
+    </message>
+    <message>
+        <source>Recompute only so many of the first blocks, in every stage or in each</source>
+        <translation>只重计算最前面的这么多个块，可统一设置或逐阶段设置</translation>
+    </message>
+    <message>
+        <source>Keep the checkpoint with the lowest test loss as best.safetensors; automatic is on to fine-tune, and with steps between evaluations</source>
+        <translation>将测试损失最低的检查点保留为 best.safetensors；选“自动”时，微调或设置了评估间隔步数即启用</translation>
+    </message>
+    <message>
+        <source>on for Stagecraft</source>
+        <translation>Stagecraft 下开启</translation>
+    </message>
+    <message>
+        <source>none</source>
+        <translation>无</translation>
+    </message>
+    <message>
+        <source>by steps or epochs</source>
+        <translation>按步数或轮数</translation>
+    </message>
+    <message>
+        <source>those of the data</source>
+        <translation>按数据</translation>
+    </message>
+    <message>
+        <source>all</source>
+        <translation>全部</translation>
+    </message>
+    <message>
+        <source>Stagecraft|PyTorch|Megatron-LM|torchtitan</source>
+        <translation>Stagecraft|PyTorch|Megatron-LM|torchtitan</translation>
+    </message>
+    <message>
+        <source>SGD|AdamW|Muon</source>
+        <translation>SGD|AdamW|Muon</translation>
+    </message>
+    <message>
         <source>Freeze</source>
         <translation>冻结</translation>
+    </message>
+    <message>
+        <source>Evaluate every</source>
+        <translation>评估间隔</translation>
+    </message>
+    <message>
+        <source>Patience</source>
+        <translation>早停耐心</translation>
+    </message>
+    <message>
+        <source>Keep the best</source>
+        <translation>保留最佳</translation>
     </message>
     <message>
         <source>Checkpoint every</source>
@@ -2193,10 +3894,6 @@
     <message>
         <source>Parts of the batch. Where the count changes the result, as under BatchNorm or dropout, its default follows from the batch and the layout alone</source>
         <translation>批次分成的份数。若它会影响结果（如使用 BatchNorm 或 dropout 时），默认值只取决于批次和布局</translation>
-    </message>
-    <message>
-        <source>The order of the passes: gpipe, 1f1b, interleaved, zb-h1, zb-v, or a CSV file in PyTorch&apos;s format</source>
-        <translation>各次传播的顺序：gpipe、1f1b、interleaved、zb-h1、zb-v，或 PyTorch 格式的 CSV 文件</translation>
     </message>
     <message>
         <source>Other hardware to plan for: a machine file, or a preset, whose times are estimates</source>
@@ -2255,16 +3952,8 @@
         <translation>所有阶段或各阶段中，用于层内各部分和各分支的流数</translation>
     </message>
     <message>
-        <source>Activation checkpointing: keep only each stage&apos;s inputs, and run it again for the backward pass</source>
-        <translation>激活检查点：只保留各阶段的输入，反向传播时重新计算</translation>
-    </message>
-    <message>
         <source>The devices in the order in which stages take them, counted from 0</source>
         <translation>各阶段取用设备的顺序，从 0 开始编号</translation>
-    </message>
-    <message>
-        <source>The data set: shapes, tokens, cifar10, cifar100, or a folder, archive, .safetensors, .npz or text file</source>
-        <translation>数据集：shapes、tokens、cifar10、cifar100，或文件夹、压缩包、.safetensors、.npz、文本文件</translation>
     </message>
     <message>
         <source>The side of the square that images are resized to, in pixels</source>
@@ -2327,10 +4016,6 @@
         <translation>交叉熵的标签平滑，仅用于训练</translation>
     </message>
     <message>
-        <source>The optimizer, as PyTorch&apos;s of that name</source>
-        <translation>优化器，与 PyTorch 的同名优化器一致</translation>
-    </message>
-    <message>
         <source>The learning rate, at its highest</source>
         <translation>学习率的峰值</translation>
     </message>
@@ -2345,10 +4030,6 @@
     <message>
         <source>The weight decay</source>
         <translation>权重衰减</translation>
-    </message>
-    <message>
-        <source>Gradient clipping: the largest norm of the whole gradient</source>
-        <translation>梯度裁剪：整体梯度范数的上限</translation>
     </message>
     <message>
         <source>Steps over which the learning rate first rises</source>
@@ -2385,6 +4066,86 @@
     <message>
         <source>Leave the parameters that match untrained, such as layer1.*; may be repeated</source>
         <translation>不训练匹配的参数，如 layer1.*；可指定多个</translation>
+    </message>
+    <message>
+        <source>The data set: shapes, tokens, cifar10, cifar100, or a folder, archive, table, .safetensors, .npz or text file</source>
+        <translation>数据集：shapes、tokens、cifar10、cifar100，或文件夹、压缩包、表格、.safetensors、.npz 或文本文件</translation>
+    </message>
+    <message>
+        <source>What a Hugging Face model learns from text; auto follows from the model and the data</source>
+        <translation>Hugging Face 模型从文本中学习的内容；自动则由模型和数据决定</translation>
+    </message>
+    <message>
+        <source>The table&apos;s column of texts, prompts or messages; give it twice for pairs</source>
+        <translation>表格中文本、提示或消息所在的列；句对请给出两列</translation>
+    </message>
+    <message>
+        <source>The table&apos;s column of labels, for a classifier</source>
+        <translation>表格中标签所在的列，用于分类器</translation>
+    </message>
+    <message>
+        <source>The table&apos;s column of answers, whose tokens alone the loss counts</source>
+        <translation>表格中回答所在的列，损失只计入其词元</translation>
+    </message>
+    <message>
+        <source>Train LoRA adapters of this rank and any new head, and freeze the rest</source>
+        <translation>训练此秩的 LoRA 适配器和新的头，其余冻结</translation>
+    </message>
+    <message>
+        <source>The adapters&apos; output is multiplied by this over the rank</source>
+        <translation>适配器的输出乘以此值与秩之比</translation>
+    </message>
+    <message>
+        <source>The modules that get adapters, such as q_proj or *.attn.*; may be repeated</source>
+        <translation>添加适配器的模块，如 q_proj 或 *.attn.*；可给出多个</translation>
+    </message>
+    <message>
+        <source>Train the parameters that match, such as fc.*, and freeze the rest; may be repeated</source>
+        <translation>训练匹配的参数，如 fc.*，其余冻结；可给出多个</translation>
+    </message>
+    <message>
+        <source>The parameters that weight decay spares, such as *.bias; may be repeated</source>
+        <translation>不做权重衰减的参数，如 *.bias；可给出多个</translation>
+    </message>
+    <message>
+        <source>Multiply the learning rate of the parameters that match, as in fc.*=10; the last match wins</source>
+        <translation>将匹配参数的学习率乘以倍数，如 fc.*=10；以最后一个匹配为准</translation>
+    </message>
+    <message>
+        <source>Weight decay spares biases and norms, and the default learning rate is lower. On for a pretrained Hugging Face model</source>
+        <translation>偏置和归一化层不做权重衰减，默认学习率更低。预训练的 Hugging Face 模型默认开启</translation>
+    </message>
+    <message>
+        <source>A BatchNorm whose parameters are frozen keeps its running statistics, and uses them as in eval mode</source>
+        <translation>参数被冻结的 BatchNorm 保持其运行统计量，并像 eval 模式一样使用它们</translation>
+    </message>
+    <message>
+        <source>The optimizer, as PyTorch&apos;s of that name. Muon is for the hidden layers&apos; weights, with AdamW for the rest</source>
+        <translation>优化器，与 PyTorch 的同名优化器相同。Muon 用于隐藏层的权重，其余用 AdamW</translation>
+    </message>
+    <message>
+        <source>AdamW&apos;s two betas</source>
+        <translation>AdamW 的两个 beta 系数</translation>
+    </message>
+    <message>
+        <source>AdamW&apos;s epsilon</source>
+        <translation>AdamW 的 epsilon</translation>
+    </message>
+    <message>
+        <source>The momentum of Muon&apos;s step</source>
+        <translation>Muon 更新的动量</translation>
+    </message>
+    <message>
+        <source>Gradient clipping: the largest norm of the whole gradient, or off</source>
+        <translation>梯度裁剪：整个梯度的最大范数，或 off</translation>
+    </message>
+    <message>
+        <source>Steps between evaluations</source>
+        <translation>两次评估之间的步数</translation>
+    </message>
+    <message>
+        <source>Early stopping: end after this many evaluations without a lower test loss, and give the best weights</source>
+        <translation>早停：连续这么多次评估的测试损失都未降低时结束，并给出最佳权重</translation>
     </message>
     <message>
         <source>Steps between checkpoints</source>
@@ -2471,14 +4232,6 @@
         <translation>自动</translation>
     </message>
     <message>
-        <source>0.01 for SGD, 0.001 for AdamW</source>
-        <translation>SGD 为 0.01，AdamW 为 0.001</translation>
-    </message>
-    <message>
-        <source>0 for SGD, 0.01 for AdamW</source>
-        <translation>SGD 为 0，AdamW 为 0.01</translation>
-    </message>
-    <message>
         <source>off</source>
         <translation>关闭</translation>
     </message>
@@ -2493,6 +4246,38 @@
     <message>
         <source>nothing</source>
         <translation>无</translation>
+    </message>
+    <message>
+        <source>all linear layers but the head</source>
+        <translation>除头以外的所有线性层</translation>
+    </message>
+    <message>
+        <source>everything</source>
+        <translation>全部</translation>
+    </message>
+    <message>
+        <source>nothing more</source>
+        <translation>无其他</translation>
+    </message>
+    <message>
+        <source>1</source>
+        <translation>1</translation>
+    </message>
+    <message>
+        <source>0.01 for SGD; else 0.001, or 5e-5 to fine-tune</source>
+        <translation>SGD 为 0.01；其他为 0.001，微调为 5e-5</translation>
+    </message>
+    <message>
+        <source>0.9,0.999</source>
+        <translation>0.9,0.999</translation>
+    </message>
+    <message>
+        <source>0 for SGD and to fine-tune; else 0.01</source>
+        <translation>SGD 和微调为 0；其他为 0.01</translation>
+    </message>
+    <message>
+        <source>an epoch</source>
+        <translation>一轮</translation>
     </message>
     <message>
         <source>5 minutes</source>
@@ -2511,12 +4296,12 @@
         <translation>每步时间|瓶颈</translation>
     </message>
     <message>
-        <source>Automatic|Cross-entropy|Binary cross-entropy|Mean squared error|The model&apos;s own</source>
-        <translation>自动|交叉熵|二元交叉熵|均方误差|模型自带</translation>
+        <source>Automatic|Next token|Masked tokens|Sequence to sequence|Classify texts|Classify words</source>
+        <translation>自动|下一个词元|掩码词元|序列到序列|文本分类|词分类</translation>
     </message>
     <message>
-        <source>SGD|AdamW</source>
-        <translation>SGD|AdamW</translation>
+        <source>Automatic|Cross-entropy|Binary cross-entropy|Mean squared error|The model&apos;s own</source>
+        <translation>自动|交叉熵|二元交叉熵|均方误差|模型自带</translation>
     </message>
     <message>
         <source>Constant|Cosine|Linear|Cosine, then linear</source>
@@ -2536,38 +4321,6 @@
 </context>
 <context>
     <name>TimelinePicture</name>
-    <message>
-        <source>Memory</source>
-        <translation>内存</translation>
-    </message>
-    <message>
-        <source>Predicted: %1</source>
-        <translation>预测：%1</translation>
-    </message>
-    <message>
-        <source>Measured: %1</source>
-        <translation>实测：%1</translation>
-    </message>
-    <message>
-        <source>Device %1</source>
-        <translation>设备 %1</translation>
-    </message>
-    <message>
-        <source>%1, stream %2</source>
-        <translation>%1，流 %2</translation>
-    </message>
-    <message>
-        <source>transfers</source>
-        <translation>传输</translation>
-    </message>
-    <message>
-        <source>sync %1</source>
-        <translation>同步 %1</translation>
-    </message>
-    <message>
-        <source>sync</source>
-        <translation>同步</translation>
-    </message>
     <message>
         <source>Forward</source>
         <translation>前向</translation>
@@ -2597,6 +4350,14 @@
         <translation>归约</translation>
     </message>
     <message>
+        <source>Gather</source>
+        <translation>权重收集</translation>
+    </message>
+    <message>
+        <source>Collective</source>
+        <translation>集合通信</translation>
+    </message>
+    <message>
         <source>Gradient norm</source>
         <translation>梯度范数</translation>
     </message>
@@ -2617,20 +4378,32 @@
         <translation>%1，始于 %2</translation>
     </message>
     <message>
+        <source>Device %1: %2 at %3</source>
+        <translation>设备 %1：%3 时为 %2</translation>
+    </message>
+    <message>
+        <source>At its peak:</source>
+        <translation>峰值时：</translation>
+    </message>
+    <message>
         <source>On the critical path</source>
         <translation>位于关键路径上</translation>
     </message>
     <message>
-        <source>Device %1: %2</source>
-        <translation>设备 %1：%2</translation>
-    </message>
-    <message>
-        <source>Memory at %1</source>
-        <translation>%1 时的内存</translation>
+        <source>Devices: %1</source>
+        <translation>设备：%1</translation>
     </message>
     <message>
         <source>Bubble</source>
         <translation>气泡</translation>
+    </message>
+    <message>
+        <source>Memory</source>
+        <translation>内存</translation>
+    </message>
+    <message>
+        <source>Device %1</source>
+        <translation>设备 %1</translation>
     </message>
     <message>
         <source>estimated</source>
@@ -2645,12 +4418,51 @@
         <translation>上限 %1</translation>
     </message>
     <message>
+        <source>%1: %2</source>
+        <translation>%1：%2</translation>
+    </message>
+    <message>
         <source>Critical path</source>
         <translation>关键路径</translation>
     </message>
     <message>
         <source>%1 · %2 of the step</source>
         <translation>%1 · 占每步的 %2</translation>
+    </message>
+</context>
+<context>
+    <name>TimelineRows</name>
+    <message>
+        <source>%1 idle</source>
+        <translation>%1 台空闲</translation>
+    </message>
+    <message>
+        <source>transfers</source>
+        <translation>传输</translation>
+    </message>
+    <message>
+        <source>collectives</source>
+        <translation>集合通信</translation>
+    </message>
+    <message>
+        <source>sync %1</source>
+        <translation>同步 %1</translation>
+    </message>
+    <message>
+        <source>sync</source>
+        <translation>同步</translation>
+    </message>
+    <message>
+        <source>Device %1</source>
+        <translation>设备 %1</translation>
+    </message>
+    <message>
+        <source>%1, stream %2</source>
+        <translation>%1，流 %2</translation>
+    </message>
+    <message>
+        <source>%1, %2 layer streams</source>
+        <translation>%1，%2 个层内流</translation>
     </message>
 </context>
 <context>
@@ -2662,6 +4474,77 @@
     <message>
         <source>A zoo name, a .pt2 file, a plan, a profile or runs&apos; folders; else the example.</source>
         <translation>模型库中的名称、.pt2 文件、方案、性能剖析文件或运行文件夹；省略则打开示例。</translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::AllRuns</name>
+    <message>
+        <source>All runs</source>
+        <translation>所有运行</translation>
+    </message>
+    <message>
+        <source>Filter</source>
+        <translation>筛选</translation>
+    </message>
+    <message>
+        <source>Filter by any words</source>
+        <translation>按任意词筛选</translation>
+    </message>
+    <message>
+        <source>Show the Run</source>
+        <translation>查看运行</translation>
+    </message>
+    <message>
+        <source>Name</source>
+        <translation>名称</translation>
+    </message>
+    <message>
+        <source>Note</source>
+        <translation>备注</translation>
+    </message>
+    <message>
+        <source>State</source>
+        <translation>状态</translation>
+    </message>
+    <message>
+        <source>Model</source>
+        <translation>模型</translation>
+    </message>
+    <message>
+        <source>Started</source>
+        <translation>开始时间</translation>
+    </message>
+    <message>
+        <source>Steps</source>
+        <translation>步数</translation>
+    </message>
+    <message>
+        <source>Loss</source>
+        <translation>损失</translation>
+    </message>
+    <message>
+        <source>Accuracy</source>
+        <translation>准确率</translation>
+    </message>
+    <message>
+        <source>Samples/s</source>
+        <translation>样本/秒</translation>
+    </message>
+    <message>
+        <source>Learning rate</source>
+        <translation>学习率</translation>
+    </message>
+    <message>
+        <source>Batch</source>
+        <translation>批次大小</translation>
+    </message>
+    <message>
+        <source>Devices</source>
+        <translation>设备</translation>
+    </message>
+    <message>
+        <source>Double-click a name or a note to change it.</source>
+        <translation>双击名称或备注即可修改。</translation>
     </message>
 </context>
 <context>
@@ -2691,8 +4574,8 @@
         <translation>内存</translation>
     </message>
     <message>
-        <source>Loses to</source>
-        <translation>落后原因</translation>
+        <source>Why not</source>
+        <translation>落选原因</translation>
     </message>
     <message>
         <source>Runner-up</source>
@@ -2715,62 +4598,16 @@
         <translation>按参数量均分</translation>
     </message>
     <message>
-        <source>the memory limit</source>
-        <translation>内存上限</translation>
+        <source>FSDP alone</source>
+        <translation>仅 FSDP</translation>
     </message>
     <message>
-        <source>idle devices</source>
-        <translation>设备闲置</translation>
+        <source>Megatron&apos;s layout</source>
+        <translation>Megatron 布局</translation>
     </message>
     <message>
-        <source>recomputation</source>
-        <translation>重计算</translation>
-    </message>
-    <message>
-        <source>slower passes</source>
-        <translation>计算变慢</translation>
-    </message>
-    <message>
-        <source>uneven loads</source>
-        <translation>负载不均</translation>
-    </message>
-    <message>
-        <source>the bubble</source>
-        <translation>气泡</translation>
-    </message>
-    <message>
-        <source>transfers</source>
-        <translation>传输</translation>
-    </message>
-    <message>
-        <source>reductions</source>
-        <translation>归约</translation>
-    </message>
-    <message>
-        <source>the update</source>
-        <translation>权重更新</translation>
-    </message>
-    <message>
-        <source>loading data</source>
-        <translation>数据加载</translation>
-    </message>
-    <message numerus="yes">
-        <source>%n stage(s)</source>
-        <translation>
-            <numerusform>%n 个阶段</numerusform>
-        </translation>
-    </message>
-    <message numerus="yes">
-        <source>%n micro-batch(es)</source>
-        <translation>
-            <numerusform>%n 个微批次</numerusform>
-        </translation>
-    </message>
-    <message numerus="yes">
-        <source>%n stream(s)</source>
-        <translation>
-            <numerusform>%n 条流</numerusform>
-        </translation>
+        <source>Plain pipeline</source>
+        <translation>纯流水线</translation>
     </message>
     <message>
         <source>Comparing plans…</source>
@@ -2779,6 +4616,10 @@
     <message>
         <source>Comparing plans… %1</source>
         <translation>正在比较方案… %1</translation>
+    </message>
+    <message>
+        <source>The planner&apos;s choice: %1</source>
+        <translation>规划器的选择：%1</translation>
     </message>
     <message>
         <source>Planner&apos;s choice</source>
@@ -2809,10 +4650,56 @@
     </message>
 </context>
 <context>
+    <name>stagecraft::gui::ConfusionMatrix</name>
+    <message>
+        <source>Confusion matrix</source>
+        <translation>混淆矩阵</translation>
+    </message>
+    <message>
+        <source>%1 taken for %2</source>
+        <translation>%1 被判为 %2</translation>
+    </message>
+    <message>
+        <source>%L1 of %L2</source>
+        <translation>%L2 个中的 %L1 个</translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::CostStrip</name>
+    <message>
+        <source>Costs along the model</source>
+        <translation>沿模型的开销</translation>
+    </message>
+    <message>
+        <source>bytes at a cut</source>
+        <translation>切分处的字节</translation>
+    </message>
+    <message>
+        <source>%1, forward and backward</source>
+        <translation>%1，前向与反向合计</translation>
+    </message>
+    <message>
+        <source>A cut after it sends %1</source>
+        <translation>在其后切分将发送 %1</translation>
+    </message>
+    <message>
+        <source>time</source>
+        <translation>时间</translation>
+    </message>
+</context>
+<context>
     <name>stagecraft::gui::Course</name>
     <message>
         <source>Lesson %1</source>
         <translation>第 %1 课</translation>
+    </message>
+    <message>
+        <source>%1: its plan meets the goals before anything is changed.</source>
+        <translation>%1：其方案未经改动就已达到目标。</translation>
+    </message>
+    <message>
+        <source>%1: its solution misses a goal, or changes a setting that is not free.</source>
+        <translation>%1：其答案未达到目标，或改动了不允许改的设置。</translation>
     </message>
     <message>
         <source>Show Solution</source>
@@ -2945,6 +4832,53 @@
     </message>
 </context>
 <context>
+    <name>stagecraft::gui::DeviceMap</name>
+    <message>
+        <source>Devices</source>
+        <translation>设备</translation>
+    </message>
+    <message numerus="yes">
+        <source>%n device(s)</source>
+        <translation>
+            <numerusform>%n 台设备</numerusform>
+        </translation>
+    </message>
+    <message numerus="yes">
+        <source>%n node(s)</source>
+        <translation>
+            <numerusform>%n 个节点</numerusform>
+        </translation>
+    </message>
+    <message>
+        <source>%1 idle</source>
+        <translation>%1 台空闲</translation>
+    </message>
+    <message>
+        <source>all in use</source>
+        <translation>全部在用</translation>
+    </message>
+    <message>
+        <source>Device %1, in node %2</source>
+        <translation>设备 %1，位于节点 %2</translation>
+    </message>
+    <message>
+        <source>Idle</source>
+        <translation>空闲</translation>
+    </message>
+    <message>
+        <source>Stages: %1</source>
+        <translation>阶段：%1</translation>
+    </message>
+    <message>
+        <source>%1. Numbers are stages, and bars memory.</source>
+        <translation>%1。数字是阶段，色条是内存。</translation>
+    </message>
+    <message>
+        <source>Node %1</source>
+        <translation>节点 %1</translation>
+    </message>
+</context>
+<context>
     <name>stagecraft::gui::Document</name>
     <message>
         <source>This is an exercise with no model behind it, so it cannot be saved as a plan.</source>
@@ -2957,6 +4891,14 @@
     <message>
         <source>Move Nodes</source>
         <translation>移动节点</translation>
+    </message>
+    <message>
+        <source>Plan For</source>
+        <translation>更换规划对象</translation>
+    </message>
+    <message>
+        <source>Measure Again</source>
+        <translation>重新测量</translation>
     </message>
     <message>
         <source>Nothing of stage %1 would be left after that cut. Choose an earlier one.</source>
@@ -2983,8 +4925,8 @@
         <translation>取消固定边界</translation>
     </message>
     <message>
-        <source>Plan Anew</source>
-        <translation>全部重新规划</translation>
+        <source>Auto-Plan</source>
+        <translation>自动规划</translation>
     </message>
     <message>
         <source>Balance Stages</source>
@@ -3034,8 +4976,36 @@
         <translation>由规划器放置未固定的边界</translation>
     </message>
     <message>
-        <source>Plan &amp;Anew</source>
-        <translation>全部重新规划</translation>
+        <source>&amp;Auto-Plan</source>
+        <translation>自动规划(&amp;A)</translation>
+    </message>
+    <message>
+        <source>Let the planner choose the whole layout for these devices and this batch</source>
+        <translation>让规划器为这些设备和这个批次选择整个布局</translation>
+    </message>
+    <message>
+        <source>P&amp;lan For…</source>
+        <translation>规划对象(&amp;L)…</translation>
+    </message>
+    <message>
+        <source>Choose this machine, a preset, a profile or a target</source>
+        <translation>选择本机、预设、性能剖析或目标</translation>
+    </message>
+    <message>
+        <source>Meas&amp;ure Again</source>
+        <translation>重新测量(&amp;U)</translation>
+    </message>
+    <message>
+        <source>Drop the times that were measured, and time the model anew</source>
+        <translation>丢弃已测的时间，重新为模型计时</translation>
+    </message>
+    <message>
+        <source>Pin as Basel&amp;ine</source>
+        <translation>固定为基线(&amp;I)</translation>
+    </message>
+    <message>
+        <source>Compare what follows with this plan</source>
+        <translation>把之后的方案与此方案比较</translation>
     </message>
     <message>
         <source>Move to the Pre&amp;vious Stage</source>
@@ -3102,6 +5072,22 @@
         <translation>关键路径</translation>
     </message>
     <message>
+        <source>Fold &amp;View Operators</source>
+        <translation>折叠视图算子(&amp;V)</translation>
+    </message>
+    <message>
+        <source>Fold &amp;Alike Devices</source>
+        <translation>折叠相同的设备(&amp;A)</translation>
+    </message>
+    <message>
+        <source>Colour the Timeline by Sta&amp;ge</source>
+        <translation>时间线按阶段着色(&amp;G)</translation>
+    </message>
+    <message>
+        <source>Fill the Window with This Pa&amp;ne</source>
+        <translation>用此窗格填满窗口(&amp;N)</translation>
+    </message>
+    <message>
         <source>Expand or Collapse the Block</source>
         <translation>展开或折叠此模块</translation>
     </message>
@@ -3142,6 +5128,10 @@
         <translation>检查器</translation>
     </message>
     <message>
+        <source>Devices</source>
+        <translation>设备</translation>
+    </message>
+    <message>
         <source>Play or pause the schedule</source>
         <translation>播放或暂停调度演示</translation>
     </message>
@@ -3156,6 +5146,10 @@
     <message>
         <source>En&amp;d Playback</source>
         <translation>结束演示</translation>
+    </message>
+    <message>
+        <source>More ways to plan</source>
+        <translation>更多规划方式</translation>
     </message>
     <message>
         <source>Search nodes</source>
@@ -3188,6 +5182,18 @@
     <message>
         <source>Problems (%1)</source>
         <translation>问题（%1）</translation>
+    </message>
+    <message>
+        <source>This plan</source>
+        <translation>此方案</translation>
+    </message>
+    <message>
+        <source>Baseline</source>
+        <translation>基线</translation>
+    </message>
+    <message>
+        <source>Fill the window</source>
+        <translation>填满窗口</translation>
     </message>
 </context>
 <context>
@@ -3233,8 +5239,35 @@
         <translation>切分点（PyTorch）…</translation>
     </message>
     <message>
+        <source>Plan for %1…</source>
+        <translation>%1 的方案…</translation>
+    </message>
+    <message>
+        <source>Job for Slurm…</source>
+        <translation>Slurm 作业…</translation>
+    </message>
+    <message>
         <source>Profile…</source>
         <translation>性能剖析…</translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::Gallery</name>
+    <message>
+        <source>Samples</source>
+        <translation>样本</translation>
+    </message>
+    <message>
+        <source>%1, %2</source>
+        <translation>%1，%2</translation>
+    </message>
+    <message>
+        <source>is %1</source>
+        <translation>实为 %1</translation>
+    </message>
+    <message>
+        <source>%1 (%2)</source>
+        <translation>%1（%2）</translation>
     </message>
 </context>
 <context>
@@ -3252,8 +5285,8 @@
         <translation>正在布局计算图…</translation>
     </message>
     <message>
-        <source>Measuring the model on this machine. This is done once.</source>
-        <translation>正在本机上测量模型，只需进行一次。</translation>
+        <source>Reading the model…</source>
+        <translation>正在读取模型…</translation>
     </message>
     <message>
         <source>Drop a model, a plan or a profile here, or use the File menu.</source>
@@ -3293,6 +5326,10 @@
         <translation>
             <numerusform>%n 个匹配项 · 占时间的 %1 · 占激活内存的 %2</numerusform>
         </translation>
+    </message>
+    <message>
+        <source>A preview. Adopt the plan to edit it.</source>
+        <translation>这是预览。采用此方案后才能编辑。</translation>
     </message>
     <message numerus="yes">
         <source>%n node(s) moved</source>
@@ -3348,6 +5385,104 @@
     </message>
 </context>
 <context>
+    <name>stagecraft::gui::HelpWindow</name>
+    <message>
+        <source>Stagecraft Manual</source>
+        <translation>Stagecraft 手册（英文）</translation>
+    </message>
+    <message>
+        <source>Search the manual</source>
+        <translation>搜索手册</translation>
+    </message>
+    <message>
+        <source>Pages</source>
+        <translation>页面</translation>
+    </message>
+    <message>
+        <source>Keys</source>
+        <translation>按键</translation>
+    </message>
+    <message>
+        <source>Drag a boundary or a node</source>
+        <translation>拖动边界或节点</translation>
+    </message>
+    <message>
+        <source>Moves it to another stage. Escape cancels.</source>
+        <translation>把它移到另一个阶段。按 Esc 取消。</translation>
+    </message>
+    <message>
+        <source>Left, Right</source>
+        <translation>左、右方向键</translation>
+    </message>
+    <message>
+        <source>Move the selected boundary, or walk along the nodes.</source>
+        <translation>移动所选边界，或沿节点移动。</translation>
+    </message>
+    <message>
+        <source>Double-click</source>
+        <translation>双击</translation>
+    </message>
+    <message>
+        <source>Splits a stage in a gap, and opens a block.</source>
+        <translation>在间隙处拆分阶段，或展开块。</translation>
+    </message>
+    <message>
+        <source>Ctrl+wheel</source>
+        <translation>Ctrl+滚轮</translation>
+    </message>
+    <message>
+        <source>Zooms a graph, a timeline or a plot at the pointer.</source>
+        <translation>以指针为中心缩放计算图、时间线或曲线图。</translation>
+    </message>
+    <message>
+        <source>Drag over a timeline</source>
+        <translation>在时间线上拖动</translation>
+    </message>
+    <message>
+        <source>Measures it. With Shift, it pans.</source>
+        <translation>测量时长。按住 Shift 则平移。</translation>
+    </message>
+    <message>
+        <source>In the views</source>
+        <translation>在视图中</translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::HubDialog</name>
+    <message>
+        <source>Open a Hugging Face Model</source>
+        <translation>打开 Hugging Face 模型</translation>
+    </message>
+    <message>
+        <source>Folder…</source>
+        <translation>文件夹…</translation>
+    </message>
+    <message>
+        <source>File…</source>
+        <translation>文件…</translation>
+    </message>
+    <message>
+        <source>&amp;Model</source>
+        <translation>模型(&amp;M)</translation>
+    </message>
+    <message>
+        <source>A name on the Hub, a model&apos;s folder, or a config.json</source>
+        <translation>Hub 上的名称、模型文件夹或 config.json</translation>
+    </message>
+    <message>
+        <source>&amp;Data</source>
+        <translation>数据(&amp;D)</translation>
+    </message>
+    <message>
+        <source>none yet</source>
+        <translation>暂不选择</translation>
+    </message>
+    <message>
+        <source>Text, a table, or a folder of images for each class</source>
+        <translation>文本、表格，或每个类别一个图像文件夹</translation>
+    </message>
+</context>
+<context>
     <name>stagecraft::gui::Inspector</name>
     <message numerus="yes">
         <source>and %n more</source>
@@ -3384,6 +5519,22 @@
     <message>
         <source>Measured on</source>
         <translation>测量设备</translation>
+    </message>
+    <message>
+        <source>Sample</source>
+        <translation>样本</translation>
+    </message>
+    <message>
+        <source>%L1 tokens</source>
+        <translation>%L1 个词元</translation>
+    </message>
+    <message>
+        <source>Why this plan</source>
+        <translation>为什么选此方案</translation>
+    </message>
+    <message>
+        <source>How far to trust it</source>
+        <translation>可信程度</translation>
     </message>
     <message>
         <source>Operator</source>
@@ -3464,6 +5615,26 @@
         <translation>参数</translation>
     </message>
     <message>
+        <source>Tensor parallel</source>
+        <translation>张量并行</translation>
+    </message>
+    <message>
+        <source>A device&apos;s share</source>
+        <translation>单个设备的份额</translation>
+    </message>
+    <message>
+        <source>All-gather</source>
+        <translation>全收集</translation>
+    </message>
+    <message>
+        <source>Reduce-scatter</source>
+        <translation>归约分散</translation>
+    </message>
+    <message>
+        <source>All-reduce</source>
+        <translation>全归约</translation>
+    </message>
+    <message>
         <source>Inputs</source>
         <translation>输入</translation>
     </message>
@@ -3533,10 +5704,153 @@
     </message>
 </context>
 <context>
+    <name>stagecraft::gui::LaunchDialog</name>
+    <message>
+        <source>Start Training</source>
+        <translation>开始训练</translation>
+    </message>
+    <message>
+        <source>Train</source>
+        <translation>训练</translation>
+    </message>
+    <message>
+        <source>It cannot start as it is.</source>
+        <translation>目前无法开始。</translation>
+    </message>
+    <message>
+        <source>Nothing stands in the way.</source>
+        <translation>没有发现问题。</translation>
+    </message>
+    <message>
+        <source>Target %1</source>
+        <translation>目标 %1</translation>
+    </message>
+    <message>
+        <source>Wherever this starts it: %1</source>
+        <translation>由此启动器决定：%1</translation>
+    </message>
+    <message>
+        <source>This machine: %1, %2</source>
+        <translation>本机：%1，%2</translation>
+    </message>
+    <message numerus="yes">
+        <source>%n core(s)</source>
+        <translation>
+            <numerusform>%n 个核心</numerusform>
+        </translation>
+    </message>
+    <message>
+        <source>no GPU</source>
+        <translation>没有 GPU</translation>
+    </message>
+    <message numerus="yes">
+        <source>%n GPU(s)</source>
+        <translation>
+            <numerusform>%n 块 GPU</numerusform>
+        </translation>
+    </message>
+    <message>
+        <source>%1 a step, estimated</source>
+        <translation>估计每步 %1</translation>
+    </message>
+    <message>
+        <source>%1 a step, predicted</source>
+        <translation>预测每步 %1</translation>
+    </message>
+    <message>
+        <source>What</source>
+        <translation>内容</translation>
+    </message>
+    <message>
+        <source>%1 on %2, in batches of %3</source>
+        <translation>%1，数据为 %2，批次大小 %3</translation>
+    </message>
+    <message>
+        <source>generated data</source>
+        <translation>生成的数据</translation>
+    </message>
+    <message>
+        <source>Where</source>
+        <translation>位置</translation>
+    </message>
+    <message>
+        <source>Devices</source>
+        <translation>设备</translation>
+    </message>
+    <message>
+        <source>%1 of %2 busy: %3</source>
+        <translation>%2 台中使用 %1 台：%3</translation>
+    </message>
+    <message>
+        <source>How long</source>
+        <translation>时长</translation>
+    </message>
+    <message>
+        <source>About %1 for %2 steps (%3)</source>
+        <translation>%2 步约需 %1（%3）</translation>
+    </message>
+    <message>
+        <source>Memory</source>
+        <translation>内存</translation>
+    </message>
+    <message>
+        <source>%1 on the fullest device</source>
+        <translation>最满的设备上 %1</translation>
+    </message>
+    <message>
+        <source>%1 of %2 on the fullest device</source>
+        <translation>最满的设备上 %1，上限 %2</translation>
+    </message>
+    <message>
+        <source>Saved in</source>
+        <translation>保存到</translation>
+    </message>
+    <message>
+        <source>Choose a Target…</source>
+        <translation>选择目标…</translation>
+    </message>
+    <message>
+        <source>Plan for This Machine</source>
+        <translation>为本机规划</translation>
+    </message>
+    <message>
+        <source>This plan is for %1 × %2, which this machine does not have.</source>
+        <translation>此方案需要 %1 × %2，而本机没有。</translation>
+    </message>
+    <message>
+        <source>The plan was made for the target %1, so its times do not hold here.</source>
+        <translation>此方案是为目标 %1 制定的，其时间在这里不适用。</translation>
+    </message>
+    <message>
+        <source>The plan is for another framework, but this trains in Stagecraft.</source>
+        <translation>此方案针对另一个框架，但这里用 Stagecraft 训练。</translation>
+    </message>
+    <message>
+        <source>Plan for Stagecraft</source>
+        <translation>为 Stagecraft 规划</translation>
+    </message>
+    <message>
+        <source>%1 is training on this machine. The two would slow each other.</source>
+        <translation>%1 正在本机上训练，两者会互相拖慢。</translation>
+    </message>
+    <message>
+        <source>Stop It</source>
+        <translation>停止它</translation>
+    </message>
+    <message>
+        <source>Other programs are using %1 of the %2 GPUs.</source>
+        <translation>其他程序正在使用 %2 块 GPU 中的 %1 块。</translation>
+    </message>
+</context>
+<context>
     <name>stagecraft::gui::LessonPanel</name>
     <message>
         <source>Lesson</source>
         <translation>课程</translation>
+    </message>
+    <message>
+        <source>Show all controls</source>
+        <translation>显示所有控件</translation>
     </message>
     <message>
         <source>by the formula</source>
@@ -3559,6 +5873,10 @@
         <translation>第 %1 课，共 %2 课</translation>
     </message>
     <message>
+        <source>From a file</source>
+        <translation>来自文件</translation>
+    </message>
+    <message>
         <source>✓ Done</source>
         <translation>✓ 已完成</translation>
     </message>
@@ -3569,6 +5887,18 @@
     <message>
         <source>Finish</source>
         <translation>完成</translation>
+    </message>
+    <message>
+        <source>&lt;b&gt;Predict:&lt;/b&gt; %1</source>
+        <translation>&lt;b&gt;先预测：&lt;/b&gt;%1</translation>
+    </message>
+    <message>
+        <source>&lt;b&gt;Not yet.&lt;/b&gt; %1</source>
+        <translation>&lt;b&gt;还没达到。&lt;/b&gt;%1</translation>
+    </message>
+    <message>
+        <source>Start over, and solve it yourself to mark it as done.</source>
+        <translation>重新开始并自己解出，才会标记为完成。</translation>
     </message>
     <message>
         <source>Try what you like, but the task only counts with these as they were: %1. Undo, or start over.</source>
@@ -3589,6 +5919,10 @@
     <message>
         <source>Your task</source>
         <translation>你的任务</translation>
+    </message>
+    <message>
+        <source>The solution</source>
+        <translation>答案</translation>
     </message>
     <message>
         <source>Show solution</source>
@@ -3630,12 +5964,28 @@
 <context>
     <name>stagecraft::gui::LivePlot</name>
     <message>
-        <source>%1 at step %L2</source>
-        <translation>第 %L2 步：%1</translation>
-    </message>
-    <message>
         <source>%1 by step</source>
         <translation>%1随步数的变化</translation>
+    </message>
+    <message>
+        <source>%1 by epoch</source>
+        <translation>%1（按轮）</translation>
+    </message>
+    <message>
+        <source>%1 over time</source>
+        <translation>%1（按时间）</translation>
+    </message>
+    <message>
+        <source>at step %L1</source>
+        <translation>第 %L1 步</translation>
+    </message>
+    <message>
+        <source>at epoch %L1</source>
+        <translation>第 %L1 轮</translation>
+    </message>
+    <message>
+        <source>after %1</source>
+        <translation>%1 之后</translation>
     </message>
 </context>
 <context>
@@ -3645,16 +5995,24 @@
         <translation>打开…</translation>
     </message>
     <message>
-        <source>Open a model, a profile or a plan</source>
-        <translation>打开模型、性能剖析文件或方案</translation>
-    </message>
-    <message>
         <source>Open</source>
         <translation>打开</translation>
     </message>
     <message>
-        <source>Models, plans and profiles (*.pt2 *.json *.txt);;All files (*)</source>
-        <translation>模型、方案和性能剖析文件 (*.pt2 *.json *.txt);;所有文件 (*)</translation>
+        <source>Open a model, a profile, a plan or a lesson</source>
+        <translation>打开模型、性能剖析、方案或课程</translation>
+    </message>
+    <message>
+        <source>Models, plans, profiles and lessons (*.pt2 *.json *.txt);;All files (*)</source>
+        <translation>模型、方案、性能剖析和课程 (*.pt2 *.json *.txt);;所有文件 (*)</translation>
+    </message>
+    <message>
+        <source>Open &amp;Hugging Face Model…</source>
+        <translation>打开 Hugging Face 模型…</translation>
+    </message>
+    <message>
+        <source>Fine-tune a pretrained model on your own data</source>
+        <translation>用自己的数据微调预训练模型</translation>
     </message>
     <message>
         <source>Open R&amp;un…</source>
@@ -3687,6 +6045,10 @@
     <message>
         <source>Save Plan &amp;As…</source>
         <translation>方案另存为(&amp;A)…</translation>
+    </message>
+    <message>
+        <source>&amp;Targets…</source>
+        <translation>目标(&amp;T)…</translation>
     </message>
     <message>
         <source>&amp;Quit</source>
@@ -3733,6 +6095,14 @@
         <translation>帮助(&amp;H)</translation>
     </message>
     <message>
+        <source>&amp;Manual</source>
+        <translation>手册(&amp;M)</translation>
+    </message>
+    <message>
+        <source>&amp;Keys</source>
+        <translation>按键(&amp;K)</translation>
+    </message>
+    <message>
         <source>Examples and &amp;Lessons</source>
         <translation>示例与课程(&amp;L)</translation>
     </message>
@@ -3773,6 +6143,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>运行</translation>
     </message>
     <message>
+        <source>Results</source>
+        <translation>结果</translation>
+    </message>
+    <message>
         <source>%1[*] – Stagecraft</source>
         <translation>%1[*] – Stagecraft</translation>
     </message>
@@ -3803,6 +6177,85 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>Runs go on either way.</source>
         <translation>无论是否保存，运行都会继续。</translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::PlanForPanel</name>
+    <message>
+        <source>Plan for</source>
+        <translation>规划对象</translation>
+    </message>
+    <message>
+        <source>Devices</source>
+        <translation>设备</translation>
+    </message>
+    <message>
+        <source>Batch</source>
+        <translation>批次大小</translation>
+    </message>
+    <message>
+        <source>Input size</source>
+        <translation>输入大小</translation>
+    </message>
+    <message>
+        <source>Default</source>
+        <translation>默认</translation>
+    </message>
+    <message>
+        <source>Make a Plan</source>
+        <translation>规划</translation>
+    </message>
+    <message>
+        <source>Cancel</source>
+        <translation>取消</translation>
+    </message>
+    <message>
+        <source>This machine</source>
+        <translation>本机</translation>
+    </message>
+    <message>
+        <source>Target %1</source>
+        <translation>目标 %1</translation>
+    </message>
+    <message>
+        <source>Machine file…</source>
+        <translation>机器文件…</translation>
+    </message>
+    <message>
+        <source>Profile…</source>
+        <translation>性能剖析…</translation>
+    </message>
+    <message>
+        <source>Training needs at least %1, and this machine has %2. Choose a preset or a target.</source>
+        <translation>训练至少需要 %1，而本机只有 %2。请选择预设或目标。</translation>
+    </message>
+    <message>
+        <source>The model is timed here, once. A large one may take minutes.</source>
+        <translation>将在本机为模型计时，只需一次。大模型可能需要几分钟。</translation>
+    </message>
+    <message>
+        <source>The model is timed on the target.</source>
+        <translation>将在目标上为模型计时。</translation>
+    </message>
+    <message>
+        <source>The profile&apos;s times are used as they are.</source>
+        <translation>直接使用性能剖析中的时间。</translation>
+    </message>
+    <message>
+        <source>Times are estimated for that hardware. More devices make more nodes.</source>
+        <translation>时间是针对该硬件的估计。设备更多则节点更多。</translation>
+    </message>
+    <message>
+        <source>Measure Anyway</source>
+        <translation>仍然测量</translation>
+    </message>
+    <message>
+        <source>Measure and Plan</source>
+        <translation>测量并规划</translation>
+    </message>
+    <message>
+        <source>%1 has %L2 parameters.</source>
+        <translation>%1 有 %L2 个参数。</translation>
     </message>
 </context>
 <context>
@@ -3856,6 +6309,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>机器文件 (*.json)</translation>
     </message>
     <message>
+        <source>This machine</source>
+        <translation>本机</translation>
+    </message>
+    <message>
         <source>Equal</source>
         <translation>相同</translation>
     </message>
@@ -3867,8 +6324,24 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
 <context>
     <name>stagecraft::gui::PlanJobs</name>
     <message>
+        <source>%1 is a profile of %2, and not of this model.</source>
+        <translation>%1 是 %2 的性能剖析，不属于此模型。</translation>
+    </message>
+    <message>
         <source>Profiling %1…</source>
         <translation>正在剖析 %1…</translation>
+    </message>
+    <message>
+        <source>Downloading %1…</source>
+        <translation>正在下载 %1…</translation>
+    </message>
+    <message>
+        <source>Tokenizing the data for %1…</source>
+        <translation>正在为 %1 对数据分词…</translation>
+    </message>
+    <message>
+        <source>Preparing %1…</source>
+        <translation>正在准备 %1…</translation>
     </message>
     <message>
         <source>Planning…</source>
@@ -3910,12 +6383,92 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>内存峰值</translation>
     </message>
     <message>
-        <source>On the fullest device.</source>
-        <translation>取占用最高的设备。</translation>
+        <source>tokens/s</source>
+        <translation>词元/秒</translation>
     </message>
     <message>
-        <source>Estimated from a data sheet</source>
-        <translation>根据规格表估算</translation>
+        <source>Over all devices.</source>
+        <translation>所有设备合计。</translation>
+    </message>
+    <message>
+        <source>MFU</source>
+        <translation>MFU</translation>
+    </message>
+    <message>
+        <source>Model FLOPs utilization: the share of the devices&apos; peak that the model&apos;s own arithmetic takes.</source>
+        <translation>模型算力利用率：模型自身的运算占设备峰值的比例。</translation>
+    </message>
+    <message>
+        <source>whole run</source>
+        <translation>整个运行</translation>
+    </message>
+    <message>
+        <source>cost</source>
+        <translation>费用</translation>
+    </message>
+    <message>
+        <source>Of the whole run, at the price of a GPU for an hour.</source>
+        <translation>整个运行的费用，按每 GPU 每小时的价格计算。</translation>
+    </message>
+    <message>
+        <source>Without evaluations and checkpoints. The recipe&apos;s steps or epochs, or the total tokens, give the length of the run.</source>
+        <translation>不含评估和检查点。运行长度由配置的步数或轮数，或总词元数决定。</translation>
+    </message>
+    <message>
+        <source>The largest that fits the memory, in this layout and as many micro-batches.</source>
+        <translation>在此布局和相同微批次数下，内存能容纳的最大批次。</translation>
+    </message>
+    <message>
+        <source>Estimated</source>
+        <translation>估算</translation>
+    </message>
+    <message>
+        <source>Preview, estimated</source>
+        <translation>预览（估计）</translation>
+    </message>
+    <message>
+        <source>Preview, predicted</source>
+        <translation>预览（预测）</translation>
+    </message>
+    <message>
+        <source>Estimated, mean error %1</source>
+        <translation>估算，平均误差 %1</translation>
+    </message>
+    <message>
+        <source>step</source>
+        <translation>每步</translation>
+    </message>
+    <message>
+        <source>speed</source>
+        <translation>速度</translation>
+    </message>
+    <message>
+        <source>peak</source>
+        <translation>峰值</translation>
+    </message>
+    <message>
+        <source>Left free for CUDA, NCCL and fragmentation: %1</source>
+        <translation>为 CUDA、NCCL 和碎片预留：%1</translation>
+    </message>
+    <message>
+        <source>On the fullest device</source>
+        <translation>在最满的设备上</translation>
+    </message>
+    <message>
+        <source>per 1B tokens</source>
+        <translation>每十亿词元</translation>
+    </message>
+    <message>
+        <source>per 1M samples</source>
+        <translation>每百万样本</translation>
+    </message>
+    <message>
+        <source>largest batch</source>
+        <translation>最大批次</translation>
+    </message>
+    <message>
+        <source>none</source>
+        <translation>无</translation>
     </message>
     <message>
         <source>Predicted (CUDA graphs on)</source>
@@ -4006,6 +6559,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>损失</translation>
     </message>
     <message>
+        <source>What to train</source>
+        <translation>训练内容</translation>
+    </message>
+    <message>
         <source>Run</source>
         <translation>运行</translation>
     </message>
@@ -4026,8 +6583,8 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>运行文件夹</translation>
     </message>
     <message>
-        <source>On a cluster, one that all machines see</source>
-        <translation>在集群上，须为所有机器都能访问的文件夹</translation>
+        <source>Under a launcher, one that all machines see</source>
+        <translation>使用启动器时，须为所有机器都能访问的文件夹</translation>
     </message>
     <message>
         <source>Choose a folder for runs</source>
@@ -4070,10 +6627,251 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     </message>
 </context>
 <context>
+    <name>stagecraft::gui::RemoteBrowser</name>
+    <message>
+        <source>Data on %1</source>
+        <translation>%1 上的数据</translation>
+    </message>
+    <message>
+        <source>Folder</source>
+        <translation>文件夹</translation>
+    </message>
+    <message>
+        <source>&amp;Up</source>
+        <translation>上一级(&amp;U)</translation>
+    </message>
+    <message>
+        <source>C&amp;hoose</source>
+        <translation>选择(&amp;H)</translation>
+    </message>
+    <message>
+        <source>Connecting…</source>
+        <translation>正在连接…</translation>
+    </message>
+    <message>
+        <source>Choose a file or a folder. A double click opens a folder.</source>
+        <translation>请选择文件或文件夹。双击可打开文件夹。</translation>
+    </message>
+    <message>
+        <source>Only a part of this folder is listed.</source>
+        <translation>只列出了此文件夹的一部分。</translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::RemoteLink</name>
+    <message>
+        <source>fetching…</source>
+        <translation>正在取回结果…</translation>
+    </message>
+    <message>
+        <source>fetched</source>
+        <translation>已取回</translation>
+    </message>
+    <message>
+        <source>%1 The job does not depend on this connection.</source>
+        <translation>%1作业不依赖此连接。</translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::ResultsPage</name>
+    <message>
+        <source>Model for Transformers…</source>
+        <translation>用于 Transformers 的模型…</translation>
+    </message>
+    <message>
+        <source>Adapter for PEFT…</source>
+        <translation>用于 PEFT 的适配器…</translation>
+    </message>
+    <message>
+        <source>Weights…</source>
+        <translation>权重…</translation>
+    </message>
+    <message>
+        <source>Fetch the run&apos;s results for its weights</source>
+        <translation>取回运行结果后才有权重</translation>
+    </message>
+    <message>
+        <source>Stop the run for its weights</source>
+        <translation>停止运行后才有权重</translation>
+    </message>
+    <message>
+        <source>Scores as CSV…</source>
+        <translation>得分（CSV）…</translation>
+    </message>
+    <message>
+        <source>Samples as CSV…</source>
+        <translation>样本（CSV）…</translation>
+    </message>
+    <message>
+        <source>Export</source>
+        <translation>导出</translation>
+    </message>
+    <message>
+        <source>Wrote %1.</source>
+        <translation>已写入 %1。</translation>
+    </message>
+    <message>
+        <source>Export into</source>
+        <translation>导出到</translation>
+    </message>
+    <message>
+        <source>%1 exists, or lies in what is copied. Choose another folder.</source>
+        <translation>%1 已存在，或位于被复制的内容之中。请选择其他文件夹。</translation>
+    </message>
+    <message>
+        <source>Copying to %1…</source>
+        <translation>正在复制到 %1…</translation>
+    </message>
+    <message>
+        <source>Accuracy by class</source>
+        <translation>各类别准确率</translation>
+    </message>
+    <message>
+        <source>Confusion matrix</source>
+        <translation>混淆矩阵</translation>
+    </message>
+    <message>
+        <source>true classes down, predictions across</source>
+        <translation>行为真实类别，列为预测</translation>
+    </message>
+    <message>
+        <source>Samples</source>
+        <translation>样本</translation>
+    </message>
+    <message>
+        <source>Run</source>
+        <translation>运行</translation>
+    </message>
+    <message>
+        <source>Evaluate</source>
+        <translation>评估</translation>
+    </message>
+    <message>
+        <source>Evaluate the run&apos;s newest weights on its test data, or else on its training data</source>
+        <translation>在测试数据上评估该运行的最新权重；没有测试数据则用训练数据</translation>
+    </message>
+    <message>
+        <source>Try a File…</source>
+        <translation>试用文件…</translation>
+    </message>
+    <message>
+        <source>An image, a table, a text with an input on each line, or tensors</source>
+        <translation>图像、表格、每行一条输入的文本，或张量</translation>
+    </message>
+    <message>
+        <source>Inputs</source>
+        <translation>输入</translation>
+    </message>
+    <message>
+        <source>Try a Folder…</source>
+        <translation>试用文件夹…</translation>
+    </message>
+    <message>
+        <source>All images or texts in it</source>
+        <translation>其中的所有图像或文本</translation>
+    </message>
+    <message>
+        <source>Prompt</source>
+        <translation>提示</translation>
+    </message>
+    <message>
+        <source>Try a prompt, and press Enter</source>
+        <translation>输入提示并按回车</translation>
+    </message>
+    <message>
+        <source>The model, the scores or the samples</source>
+        <translation>模型、得分或样本</translation>
+    </message>
+    <message>
+        <source>No runs yet. What a run has learnt appears here.</source>
+        <translation>还没有运行。运行学到的内容会显示在这里。</translation>
+    </message>
+    <message>
+        <source>Evaluate the run class by class, or try it on new inputs.</source>
+        <translation>按类别评估该运行，或在新的输入上试用。</translation>
+    </message>
+    <message>
+        <source>Try an Image…</source>
+        <translation>试用图像…</translation>
+    </message>
+    <message>
+        <source>Evaluating…</source>
+        <translation>正在评估…</translation>
+    </message>
+    <message>
+        <source>Predicting…</source>
+        <translation>正在预测…</translation>
+    </message>
+    <message>
+        <source>Test samples: %L1</source>
+        <translation>测试样本：%L1</translation>
+    </message>
+    <message>
+        <source>Training samples: %L1</source>
+        <translation>训练样本：%L1</translation>
+    </message>
+    <message>
+        <source>Loss: %1</source>
+        <translation>损失：%1</translation>
+    </message>
+    <message>
+        <source>Perplexity: %1</source>
+        <translation>困惑度：%1</translation>
+    </message>
+    <message>
+        <source>Accuracy: %1</source>
+        <translation>准确率：%1</translation>
+    </message>
+    <message>
+        <source>Class</source>
+        <translation>类别</translation>
+    </message>
+    <message>
+        <source>Accuracy</source>
+        <translation>准确率</translation>
+    </message>
+    <message>
+        <source>what you try appears here</source>
+        <translation>试用的结果显示在这里</translation>
+    </message>
+    <message>
+        <source>no mistakes</source>
+        <translation>没有错误</translation>
+    </message>
+    <message>
+        <source>the worst mistakes</source>
+        <translation>最严重的错误</translation>
+    </message>
+    <message>
+        <source>%1 taken for %2: %3 of %4</source>
+        <translation>%1 被判为 %2：%4 个中的 %3 个</translation>
+    </message>
+    <message>
+        <source>Predictions: %L1</source>
+        <translation>预测：%L1 条</translation>
+    </message>
+</context>
+<context>
     <name>stagecraft::gui::Run</name>
     <message>
         <source>Starting…</source>
         <translation>正在启动…</translation>
+    </message>
+    <message>
+        <source>Queued</source>
+        <translation>排队中</translation>
+    </message>
+    <message>
+        <source>Queued as job %1</source>
+        <translation>排队中，作业 %1</translation>
+    </message>
+    <message>
+        <source>Queued as job %1: %2</source>
+        <translation>排队中，作业 %1：%2</translation>
+    </message>
+    <message>
+        <source>Unreachable</source>
+        <translation>无法连接</translation>
     </message>
     <message>
         <source>Training</source>
@@ -4102,6 +6900,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>Stopped</source>
         <translation>已停止</translation>
+    </message>
+    <message>
+        <source>Cancelled</source>
+        <translation>已取消</translation>
     </message>
     <message>
         <source>Failed</source>
@@ -4151,6 +6953,34 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>复制继续运行的命令</translation>
     </message>
     <message>
+        <source>Locate the Data…</source>
+        <translation>查找数据…</translation>
+    </message>
+    <message>
+        <source>Open Its Plan</source>
+        <translation>打开其方案</translation>
+    </message>
+    <message>
+        <source>Locate the Data</source>
+        <translation>查找数据</translation>
+    </message>
+    <message>
+        <source>The run&apos;s data is no longer at %1. Where is it now?</source>
+        <translation>此运行的数据已不在 %1。它现在在哪里？</translation>
+    </message>
+    <message>
+        <source>The run resumes only if the samples are the same.</source>
+        <translation>只有样本相同，运行才会继续。</translation>
+    </message>
+    <message>
+        <source>File…</source>
+        <translation>文件…</translation>
+    </message>
+    <message>
+        <source>Folder…</source>
+        <translation>文件夹…</translation>
+    </message>
+    <message>
         <source>&amp;Pause</source>
         <translation>暂停</translation>
     </message>
@@ -4165,6 +6995,18 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>T&amp;ry Again</source>
         <translation>重试</translation>
+    </message>
+    <message>
+        <source>&amp;Cancel Job</source>
+        <translation>取消作业(&amp;C)</translation>
+    </message>
+    <message>
+        <source>Reconnec&amp;t</source>
+        <translation>重新连接(&amp;T)</translation>
+    </message>
+    <message>
+        <source>Fetch Resul&amp;ts</source>
+        <translation>取回结果(&amp;T)</translation>
     </message>
     <message>
         <source>Take It Off the L&amp;ist</source>
@@ -4185,6 +7027,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
     <message>
         <source>Remove Run</source>
         <translation>删除运行</translation>
+    </message>
+    <message>
+        <source>Move %1 to the trash? Its folder on the target stays.</source>
+        <translation>要将 %1 移到回收站吗？它在目标上的文件夹会保留。</translation>
     </message>
     <message>
         <source>Move %1 to the trash, with its weights and checkpoints?</source>
@@ -4233,6 +7079,42 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>内存（MiB）</translation>
     </message>
     <message>
+        <source>Utilization by device</source>
+        <translation>各设备利用率</translation>
+    </message>
+    <message>
+        <source>Horizontal axis</source>
+        <translation>横轴</translation>
+    </message>
+    <message>
+        <source>Steps</source>
+        <translation>步数</translation>
+    </message>
+    <message>
+        <source>Epochs</source>
+        <translation>轮数</translation>
+    </message>
+    <message>
+        <source>Time</source>
+        <translation>时间</translation>
+    </message>
+    <message>
+        <source>Smoothing</source>
+        <translation>平滑</translation>
+    </message>
+    <message>
+        <source>Log scale</source>
+        <translation>对数坐标</translation>
+    </message>
+    <message>
+        <source>For the loss and the learning rate</source>
+        <translation>用于损失和学习率</translation>
+    </message>
+    <message>
+        <source>%1 checkpoint   %2 pause   %3 new plan</source>
+        <translation>%1 检查点   %2 暂停   %3 新方案</translation>
+    </message>
+    <message>
         <source>Ctrl+wheel zooms, dragging pans, and F or a double click follows the run again.</source>
         <translation>Ctrl+滚轮缩放，拖动平移，按 F 或双击可重新跟随运行。</translation>
     </message>
@@ -4253,12 +7135,20 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>Top-5</translation>
     </message>
     <message>
+        <source>rate</source>
+        <translation>学习率</translation>
+    </message>
+    <message>
         <source>measured</source>
         <translation>实测</translation>
     </message>
     <message>
         <source>device %1</source>
         <translation>设备 %1</translation>
+    </message>
+    <message>
+        <source>the stronger the colour, the busier</source>
+        <translation>颜色越浓越忙</translation>
     </message>
     <message>
         <source>mean of the devices</source>
@@ -4308,6 +7198,10 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>学习率</translation>
     </message>
     <message>
+        <source>Tokens/s</source>
+        <translation>词元/秒</translation>
+    </message>
+    <message>
         <source>Time left</source>
         <translation>剩余时间</translation>
     </message>
@@ -4328,8 +7222,16 @@ Its own code is under the Apache License 2.0. It plots with QCustomPlot, so this
         <translation>损失（缩放：%L1）</translation>
     </message>
     <message>
+        <source>Test perplexity</source>
+        <translation>测试困惑度</translation>
+    </message>
+    <message>
         <source>Samples/s (waiting for data)</source>
         <translation>样本/秒（正在等待数据）</translation>
+    </message>
+    <message>
+        <source>on %1</source>
+        <translation>位于 %1</translation>
     </message>
 </context>
 <context>
@@ -4452,6 +7354,14 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
         <translation>勾选以对比</translation>
     </message>
     <message>
+        <source>Table</source>
+        <translation>表格</translation>
+    </message>
+    <message>
+        <source>Sort and filter all runs, name them and add notes</source>
+        <translation>排序和筛选所有运行，为其命名并添加备注</translation>
+    </message>
+    <message>
         <source>No runs yet. Train the plan, or open the folder of a run started elsewhere.</source>
         <translation>还没有运行。请训练当前方案，或打开在别处启动的运行的文件夹。</translation>
     </message>
@@ -4479,6 +7389,10 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
         <source>Timeline</source>
         <translation>时间线</translation>
     </message>
+    <message>
+        <source>Show the Log</source>
+        <translation>查看日志</translation>
+    </message>
 </context>
 <context>
     <name>stagecraft::gui::SampleView</name>
@@ -4486,11 +7400,27 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
         <source>%L1 to train, %L2 to test</source>
         <translation>训练 %L1 个，测试 %L2 个</translation>
     </message>
+    <message>
+        <source>up to %1 tokens</source>
+        <translation>最多 %1 个词元</translation>
+    </message>
+    <message>
+        <source>%1 tokens</source>
+        <translation>%1 个词元</translation>
+    </message>
     <message numerus="yes">
         <source>%Ln class(es)</source>
         <translation>
             <numerusform>%Ln 个类别</numerusform>
         </translation>
+    </message>
+    <message>
+        <source>Choose a text file, a table, or a folder of them.</source>
+        <translation>请选择文本文件、表格或含有它们的文件夹。</translation>
+    </message>
+    <message>
+        <source>The tensors go to the model as they are.</source>
+        <translation>张量将原样送入模型。</translation>
     </message>
     <message>
         <source>Samples</source>
@@ -4540,8 +7470,8 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
         <translation>重计算</translation>
     </message>
     <message>
-        <source>Keeps only the stage&apos;s inputs, and runs its forward pass again for the backward pass.</source>
-        <translation>只保留该阶段的输入，反向传播时重新执行前向传播。</translation>
+        <source>Keeps only the input of each repeated block, or of a stage that has none, and runs it again for the backward pass. 3/8 means three blocks of eight.</source>
+        <translation>只保留每个重复块的输入（没有重复块时保留阶段的输入），在反向传播时重新计算。3/8 表示八个块中的三个。</translation>
     </message>
     <message>
         <source>Load</source>
@@ -4700,6 +7630,188 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
     </message>
 </context>
 <context>
+    <name>stagecraft::gui::TargetRows</name>
+    <message>
+        <source>Copy the data there</source>
+        <translation>将数据复制到目标</translation>
+    </message>
+    <message>
+        <source>Run on</source>
+        <translation>运行位置</translation>
+    </message>
+    <message>
+        <source>This machine, an SSH host or a Slurm cluster</source>
+        <translation>本机、SSH 主机或 Slurm 集群</translation>
+    </message>
+    <message>
+        <source>Manage the targets</source>
+        <translation>管理目标</translation>
+    </message>
+    <message>
+        <source>the same path or name</source>
+        <translation>相同的路径或名称</translation>
+    </message>
+    <message>
+        <source>Data there</source>
+        <translation>目标上的数据</translation>
+    </message>
+    <message>
+        <source>The path of the same data on the target</source>
+        <translation>同一份数据在目标上的路径</translation>
+    </message>
+    <message>
+        <source>Browse the target</source>
+        <translation>浏览目标</translation>
+    </message>
+    <message>
+        <source>It is copied once, and again only if it changes</source>
+        <translation>只复制一次，内容变化时才再次复制</translation>
+    </message>
+    <message>
+        <source>This machine</source>
+        <translation>本机</translation>
+    </message>
+    <message>
+        <source>%1 (missing)</source>
+        <translation>%1（不存在）</translation>
+    </message>
+</context>
+<context>
+    <name>stagecraft::gui::TargetsDialog</name>
+    <message>
+        <source>Targets</source>
+        <translation>目标</translation>
+    </message>
+    <message>
+        <source>&amp;Add</source>
+        <translation>添加(&amp;A)</translation>
+    </message>
+    <message>
+        <source>&amp;Remove</source>
+        <translation>移除(&amp;R)</translation>
+    </message>
+    <message>
+        <source>&amp;Test</source>
+        <translation>测试(&amp;T)</translation>
+    </message>
+    <message>
+        <source>Connecting…</source>
+        <translation>正在连接…</translation>
+    </message>
+    <message>
+        <source>&amp;Install…</source>
+        <translation>安装(&amp;I)…</translation>
+    </message>
+    <message>
+        <source>Put Stagecraft there, without root</source>
+        <translation>在那里安装 Stagecraft，无需 root</translation>
+    </message>
+    <message>
+        <source>Name</source>
+        <translation>名称</translation>
+    </message>
+    <message>
+        <source>What --on takes</source>
+        <translation>--on 使用的名称</translation>
+    </message>
+    <message>
+        <source>Host</source>
+        <translation>主机</translation>
+    </message>
+    <message>
+        <source>As ssh takes it. Empty for this machine, if it can run sbatch</source>
+        <translation>按 ssh 的写法。若本机可运行 sbatch，留空表示本机</translation>
+    </message>
+    <message>
+        <source>Options of ssh</source>
+        <translation>ssh 选项</translation>
+    </message>
+    <message>
+        <source>Your own configuration of ssh applies too</source>
+        <translation>你自己的 ssh 配置同样生效</translation>
+    </message>
+    <message>
+        <source>Submit jobs to Slurm</source>
+        <translation>将作业提交到 Slurm</translation>
+    </message>
+    <message>
+        <source>Options of sbatch</source>
+        <translation>sbatch 选项</translation>
+    </message>
+    <message>
+        <source>One on each line</source>
+        <translation>每行一个</translation>
+    </message>
+    <message>
+        <source>Program</source>
+        <translation>程序</translation>
+    </message>
+    <message>
+        <source>on the PATH; Install sets it</source>
+        <translation>在 PATH 中；“安装”会设置它</translation>
+    </message>
+    <message>
+        <source>The path of stagecraft there</source>
+        <translation>stagecraft 在目标上的路径</translation>
+    </message>
+    <message>
+        <source>Folder for data</source>
+        <translation>数据文件夹</translation>
+    </message>
+    <message>
+        <source>the home folder</source>
+        <translation>主文件夹</translation>
+    </message>
+    <message>
+        <source>Relative paths of data start from it</source>
+        <translation>数据的相对路径以此为起点</translation>
+    </message>
+    <message>
+        <source>Folder for runs</source>
+        <translation>运行文件夹</translation>
+    </message>
+    <message>
+        <source>On a cluster, one that all machines see</source>
+        <translation>在集群上，须为所有机器都能访问的文件夹</translation>
+    </message>
+    <message>
+        <source>Launcher</source>
+        <translation>启动器</translation>
+    </message>
+    <message>
+        <source>srun under Slurm, else none</source>
+        <translation>Slurm 下为 srun，否则无</translation>
+    </message>
+    <message>
+        <source>What goes before the program</source>
+        <translation>写在程序之前的命令</translation>
+    </message>
+    <message>
+        <source>Before each job</source>
+        <translation>每个作业之前</translation>
+    </message>
+    <message>
+        <source>Lines of shell</source>
+        <translation>Shell 命令，每行一条</translation>
+    </message>
+    <message>
+        <source>A target is a server that you reach with ssh, or a Slurm cluster. Add one to train there.</source>
+        <translation>目标是可用 ssh 访问的服务器或 Slurm 集群。添加后即可在那里训练。</translation>
+    </message>
+    <message>
+        <source>Installing…</source>
+        <translation>正在安装…</translation>
+    </message>
+    <message>
+        <source>A Headless Archive of Stagecraft</source>
+        <translation>Stagecraft 的无界面安装包</translation>
+    </message>
+    <message>
+        <source>%1 answers, with Stagecraft %2. Runs go to %3, where %4 are free.</source>
+        <translation>%1 已应答，Stagecraft 版本为 %2。运行保存在 %3，剩余空间 %4。</translation>
+    </message>
+</context>
+<context>
     <name>stagecraft::gui::TimelineView</name>
     <message>
         <source>Timeline</source>
@@ -4713,8 +7825,8 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
         <translation>训练</translation>
     </message>
     <message>
-        <source>Start a run of this plan and recipe</source>
-        <translation>按此方案和训练配置启动运行</translation>
+        <source>See what a run of this plan and recipe would do, and start it</source>
+        <translation>查看用此方案和配置运行会怎样，然后开始</translation>
     </message>
     <message>
         <source>&amp;Copy as Command</source>
@@ -4753,12 +7865,16 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
         <translation>正在验证方案…</translation>
     </message>
     <message>
+        <source>One device cannot hold the model. The plan trains the same weights as a second plan: the largest relative difference is %1.</source>
+        <translation>单个设备容纳不下此模型。该方案训练出的权重与另一个方案相同：最大相对差异为 %1。</translation>
+    </message>
+    <message>
         <source>The plan trains the same weights as one device: the largest relative difference is %1.</source>
         <translation>此方案训练出的权重与单设备一致：最大相对差异为 %1。</translation>
     </message>
     <message>
-        <source>The plan&apos;s weights differ from one device&apos;s: the largest relative difference is %1.</source>
-        <translation>此方案训练出的权重与单设备不一致：最大相对差异为 %1。</translation>
+        <source>The plan&apos;s weights differ from those that it is compared with: the largest relative difference is %1.</source>
+        <translation>该方案的权重与对照不同：最大相对差异为 %1。</translation>
     </message>
 </context>
 <context>
@@ -4828,8 +7944,20 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
         <translation>大型计算图，每个切分处都有许多张量穿过</translation>
     </message>
     <message>
-        <source>on generated data</source>
-        <translation>使用自动生成的数据</translation>
+        <source>Llama 3 70B on 64 H100s</source>
+        <translation>64 块 H100 上的 Llama 3 70B</translation>
+    </message>
+    <message>
+        <source>Planned from estimates, with no GPU or weights</source>
+        <translation>依据估计来规划，无需 GPU 或权重</translation>
+    </message>
+    <message>
+        <source>Fine-tune DistilGPT-2 with LoRA</source>
+        <translation>用 LoRA 微调 DistilGPT-2</translation>
+    </message>
+    <message>
+        <source>On this manual. Downloads the model, and needs Python</source>
+        <translation>以本手册为数据。会下载模型，需要 Python</translation>
     </message>
     <message>
         <source>Unsaved edits of %1 were left on %2.</source>
@@ -4842,6 +7970,10 @@ Nodes per stage: %4 · replicas: %5 · schedule: %6</source>
     <message>
         <source>Discard</source>
         <translation>放弃</translation>
+    </message>
+    <message>
+        <source>From the Hub</source>
+        <translation>来自 Hub</translation>
     </message>
     <message>
         <source>From the zoo</source>

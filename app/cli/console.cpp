@@ -53,6 +53,12 @@ void Console::progress(const std::string& label, double done, const std::string&
   bar_open_ = terminal;
 }
 
+Activity Console::activities() {
+  return [this](const std::string& name, double done) {
+    done < 0 && !log_json_ ? note(name + "...") : progress(name, std::max(done, 0.0));
+  };
+}
+
 void Console::end_progress() {
   if (std::exchange(bar_open_, false)) std::cerr << "\n";
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/base/activity.h"
 #include "core/io/json.h"
 
 namespace stagecraft::cli {
@@ -29,6 +30,8 @@ class Console {
   }
   /// A bar that redraws itself on a terminal. Into a file or pipe it prints a line now and then.
   void progress(const std::string& label, double done, const std::string& detail = "");
+  /// Shows each activity as a bar.
+  Activity activities();
   /// Ends a bar's line, so that what follows starts on its own.
   void end_progress();
 

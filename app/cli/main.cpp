@@ -1,16 +1,24 @@
 #include <dlfcn.h>
 
+#include <csignal>
 #include "app/cli/commands/exports.h"
 #include "app/cli/commands/planning_commands.h"
 #include "app/cli/engine_entry.h"
 #include "core/api/events.h"
 #include "core/base/indices.h"
 #include "core/base/launcher.h"
+#include "core/remote/server.h"
 
 namespace stagecraft::cli {
 namespace {
 
 int run_with_engine(const Arguments& arguments) {
+  // It asks for a checkpoint, and must not end a trainer that is still loading.
+  std::signal(SIGUSR1, [](int) {});
+  // Loaded first, it stands in for the bundled one.
+  if (const std::string mpi = environment_text("STAGECRAFT_LIBMPI");
+      !mpi.empty() && dlopen(mpi.c_str(), RTLD_LAZY | RTLD_GLOBAL) == nullptr)
+    reject("STAGECRAFT_LIBMPI: {}. Give the path of an MPI library with MPICH's ABI, such as libmpi.so.12.", dlerror());
   void* library = dlopen(STAGECRAFT_ENGINE, RTLD_LAZY | RTLD_GLOBAL);
   void* entry = library != nullptr ? dlsym(library, "stagecraft_run_with_engine") : nullptr;
   if (entry == nullptr) throw std::runtime_error(fmt::format("The engine cannot be loaded: {}", dlerror()));
@@ -46,6 +54,6 @@ int main(int count, char** words) {
   } catch (const std::exception& error) {
     cli::print_error(diagnostic_of(error),
                      contains(std::vector<std::string_view>(words, words + count), kJsonLogOption));
-    return exit_status_of(error);
+    return dynamic_cast<const Unreachable*>(&error) != nullptr ? 1 : exit_status_of(error);
   }
 }

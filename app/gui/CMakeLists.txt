@@ -22,9 +22,14 @@ target_compile_options(stagecraft_gui PRIVATE -O1)
 file(GLOB_RECURSE resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/*)
 qt_add_resources(stagecraft_gui resources BASE ${PROJECT_SOURCE_DIR}/resources PREFIX / FILES ${resources})
 
+file(GLOB manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/images/*.png)
+qt_add_resources(stagecraft_gui manual BASE ${PROJECT_SOURCE_DIR} PREFIX / FILES ${manual})
+
 add_executable(stagecraft-gui main.cpp)
 target_link_libraries(stagecraft-gui PRIVATE stagecraft_gui)
 target_compile_definitions(stagecraft-gui PRIVATE STAGECRAFT_VERSION="${PROJECT_VERSION}")
+add_custom_command(TARGET stagecraft-gui POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink stagecraft-gui $<TARGET_FILE_DIR:stagecraft-gui>/stagecraft-askpass)
 if(TARGET stagecraft)
   add_dependencies(stagecraft-gui stagecraft)
 endif()
@@ -32,7 +37,7 @@ endif()
 include(lessons/texts.cmake)
 write_lesson_texts(${PROJECT_BINARY_DIR}/lesson_texts.h)
 
-file(GLOB_RECURSE core_sources ${PROJECT_SOURCE_DIR}/core/*.cpp)
+file(GLOB_RECURSE core_sources ${PROJECT_SOURCE_DIR}/core/*.cpp ${PROJECT_SOURCE_DIR}/app/python/*.py)
 add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/core_texts.h DEPENDS ${core_sources} common/texts.cmake
   COMMAND ${CMAKE_COMMAND} -DCORE=${PROJECT_SOURCE_DIR}/core -DHEADER=${PROJECT_BINARY_DIR}/core_texts.h
           -P ${CMAKE_CURRENT_SOURCE_DIR}/common/texts.cmake)

@@ -5,8 +5,10 @@
 #include "app/gui/pages/monitor/runs_page.h"
 #include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/exports.h"
+#include "core/api/command_line.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/export/framework_export.h"
 #include "core/export/graph_export.h"
 #include "core/export/pytorch_export.h"
 #include "core/plan/profile_file.h"
@@ -27,10 +29,12 @@ void ExportMenu::fill() {
   if (runs_.isVisible() && runs_.selected() != nullptr) {
     QStringList folders;
     for (const Run* run : runs_.shown()) folders << run->folder();
-    add_file(tr("Metrics as CSV…"), runs_.selected()->name(), "CSV (*.csv)", OutputKind::metrics,
-             [folders](const QString& path) {
-               write_metrics_csv(folders, path);
-               return QStringList();
+    add_file(tr("Metrics as CSV…"), QFileInfo(runs_.selected()->folder()).fileName(), "CSV (*.csv)",
+             OutputKind::metrics, [folders] {
+               return [folders](const QString& path) {
+                 write_metrics_csv(folders, path);
+                 return QStringList();
+               };
              });
   } else if (document_.settled()) {
     add_plan_files(document_.snapshot());
@@ -55,47 +59,64 @@ void ExportMenu::add_figure(const Figure& figure) {
 
 void ExportMenu::add_plan_files(const SnapshotPtr& it) {
   const QString stem = QFileInfo(document_.title()).completeBaseName();
-  const auto for_pytorch = [it](const QString& path, const std::string& text) {
-    write_file(path.toStdString(), text);
+  const auto as_text = [](const std::string& text, const QStringList& warnings = {}) -> Writer {
+    return [text, warnings](const QString& path) {
+      write_file(path.toStdString(), text);
+      return warnings;
+    };
+  };
+  const auto for_pytorch = [it, as_text](const std::string& text) {
     QStringList warnings;
     for (const Diagnostic& warning : pytorch_warnings(it->dag(), it->plan)) warnings << message_text(warning);
-    return warnings;
+    return as_text(text, warnings);
   };
-  add_file(tr("Graph for Graphviz…"), stem, "DOT (*.dot)", OutputKind::graph, [it](const QString& path) {
-    write_file(path.toStdString(), graph_dot(it->dag(), it->plan.stage_of));
-    return QStringList();
+  add_file(tr("Graph for Graphviz…"), stem, "DOT (*.dot)", OutputKind::graph,
+           [=] { return as_text(graph_dot(it->dag(), it->plan.stage_of)); });
+  add_file(tr("Predicted Trace for Perfetto…"), stem + "-trace", "JSON (*.json)", OutputKind::trace, [it] {
+    return [it](const QString& path) {
+      write_chrome_trace(path.toStdString(), it->simulation.trace);
+      return QStringList();
+    };
   });
-  add_file(tr("Predicted Trace for Perfetto…"), stem + "-trace", "JSON (*.json)", OutputKind::trace,
-           [it](const QString& path) {
-             write_chrome_trace(path.toStdString(), it->simulation.trace);
-             return QStringList();
-           });
   add_file(tr("Schedule for PyTorch…"), stem + "-schedule", "CSV (*.csv)", OutputKind::schedule,
-           [=](const QString& path) { return for_pytorch(path, schedule_csv(it->profile(), it->plan)); });
+           [=] { return for_pytorch(schedule_csv(it->profile(), it->plan)); });
   add_file(tr("Split Points for PyTorch…"), QString("split_spec"), "Python (*.py)", OutputKind::split_spec,
-           [=](const QString& path) { return for_pytorch(path, split_spec(it->dag(), it->plan)); });
-  add_file(tr("Profile…"), stem + "-profile", "JSON (*.json)", OutputKind::profile, [it](const QString& path) {
-    write_profile(path.toStdString(), it->profile());
-    return QStringList();
+           [=] { return for_pytorch(split_spec(it->dag(), it->plan)); });
+  if (const Framework framework = it->plan.framework; framework != Framework::stagecraft) {
+    add_file(tr("Plan for %1…").arg(choice_labels(*find_setting("framework")).at(static_cast<int>(framework))),
+             QString("stagecraft_plan"), framework == Framework::megatron ? "Shell (*.sh)" : "Python (*.py)",
+             OutputKind::split_spec, [=] { return for_pytorch(framework_file(it->profile(), it->request, it->plan)); });
+  }
+  add_file(tr("Job for Slurm…"), stem, "Slurm (*.sbatch)", OutputKind::job_script,
+           [=] { return as_text(plan_job_script(plan_file_of(*it), it->plan, it->profile())); });
+  add_file(tr("Profile…"), stem + "-profile", "JSON (*.json)", OutputKind::profile, [it] {
+    return [it](const QString& path) {
+      write_profile(path.toStdString(), it->profile());
+      return QStringList();
+    };
   });
 }
 
 void ExportMenu::add_file(const QString& text, const QString& proposal, const QString& filter, OutputKind kind,
-                          const Writer& write) {
+                          const std::function<Writer()>& prepare) {
   addAction(text, this, [=, this] {
-    const QString path = ask_where_to_save(parentWidget(), tr("Export"), proposal, {filter});
-    if (path.isEmpty()) return;
-    auto* writer = new Background;  // its own, or a second export would stop this one
-    writer->setParent(this);
-    writer->ask(
-        [write, path, kind](const std::stop_token&) {
-          check_outputs({{path.toStdString(), kind}});
-          return write(path);
-        },
-        [this, path](const QStringList& warnings) {
-          emit reported((QStringList(tr("Wrote %1.").arg(short_path(path))) + warnings).join(' '));
-        },
-        [this](const QString& message) { emit failed(message); });
+    auto* worker = new Background;  // its own, or a second export would stop this one
+    worker->setParent(this);
+    const auto fail = [this](const QString& message) { emit failed(message); };
+    const auto save = [=, this](const Writer& write) {
+      const QString path = ask_where_to_save(parentWidget(), tr("Export"), proposal, {filter});
+      if (path.isEmpty()) return;
+      worker->ask(
+          [write, path, kind](const std::stop_token&) {
+            check_outputs({{path.toStdString(), kind}});
+            return write(path);
+          },
+          [this, path](const QStringList& warnings) {
+            emit reported((QStringList(tr("Wrote %1.").arg(short_path(path))) + warnings).join(' '));
+          },
+          fail);
+    };
+    worker->ask([prepare](const std::stop_token&) { return prepare(); }, save, fail);
   });
 }
 

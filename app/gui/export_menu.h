@@ -28,8 +28,9 @@ class ExportMenu : public QMenu {
   void fill();
   void add_figure(const Figure& figure);
   void add_plan_files(const SnapshotPtr& snapshot);
+  /// `prepare` may refuse, and comes before the question where to save.
   void add_file(const QString& text, const QString& proposal, const QString& filter, OutputKind kind,
-                const Writer& write);
+                const std::function<Writer()>& prepare);
 
   const Document& document_;
   const RunsPage& runs_;

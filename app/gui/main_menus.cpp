@@ -5,14 +5,20 @@
 #include <QMessageBox>
 
 #include "app/gui/common/preferences.h"
+#include "app/gui/common/wording.h"
 #include "app/gui/export_menu.h"
 #include "app/gui/main_window.h"
+#include "app/gui/pages/help_window.h"
+#include "app/gui/pages/hub_dialog.h"
 #include "app/gui/pages/monitor/runs_page.h"
 #include "app/gui/pages/plan/editor_page.h"
 #include "app/gui/pages/recipe/recipe_page.h"
+#include "app/gui/pages/results/results_page.h"
+#include "app/gui/targets/targets_dialog.h"
 #include "app/gui/widgets/banner.h"
 #include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/live_plot.h"
+#include "core/model/decoders/decoder_config.h"
 #include "core/model/zoo/zoo.h"
 
 namespace stagecraft::gui {
@@ -38,11 +44,24 @@ void add_choices(QMenu* menu, const Preference<QString>& stored, const Choices& 
 QList<QAction*> MainWindow::make_open_actions() {
   auto* file = new QAction(tr("&Open…"), centralWidget());
   file->setShortcut(QKeySequence::Open);
-  file->setToolTip(tr("Open a model, a profile or a plan"));
+  file->setToolTip(tr("Open a model, a profile, a plan or a lesson"));
   connect(file, &QAction::triggered, this, [this] {
     const QString path = QFileDialog::getOpenFileName(
-        this, tr("Open"), {}, tr("Models, plans and profiles (*.pt2 *.json *.txt);;All files (*)"));
+        this, tr("Open"), {}, tr("Models, plans, profiles and lessons (*.pt2 *.json *.txt);;All files (*)"));
     if (!path.isEmpty()) open(path);
+  });
+  auto* hub = new QAction(tr("Open &Hugging Face Model…"), centralWidget());
+  hub->setObjectName("open_hub");
+  hub->setShortcut(QKeySequence("Ctrl+H"));
+  hub->setToolTip(tr("Fine-tune a pretrained model on your own data"));
+  connect(hub, &QAction::triggered, this, [this] {
+    HubDialog dialog(this);
+    if (dialog.exec() != QDialog::Accepted) return;
+    try {
+      replace_document([this, settings = dialog.settings()] { document_.open_model(settings); });
+    } catch (const InputError& error) {
+      banner_->show_error(message_of(error));
+    }
   });
   auto* run = new QAction(tr("Open R&un…"), centralWidget());
   run->setShortcut(QKeySequence("Ctrl+Shift+O"));
@@ -51,16 +70,19 @@ QList<QAction*> MainWindow::make_open_actions() {
     const QString path = QFileDialog::getExistingDirectory(this, tr("Open a Run's Folder"));
     if (!path.isEmpty()) open(path);
   });
-  return {file, run};
+  return {file, hub, run};
 }
 
 void MainWindow::add_file_menu(const QList<QAction*>& ways_in) {
   QMenu* menu = menuBar()->addMenu(tr("&File"));
   menu->addActions(ways_in);
   QMenu* zoo = menu->addMenu(tr("Open from the &Zoo"));
-  for (const std::string& model : zoo_names()) {
-    const QString name = QString::fromStdString(model);
-    zoo->addAction(name, this, [this, name] { open(name); });
+  for (const auto& models : {zoo_names(), decoder_names()}) {
+    if (!zoo->isEmpty()) zoo->addSeparator();
+    for (const std::string& model : models) {
+      const QString name = QString::fromStdString(model);
+      zoo->addAction(name, this, [this, name] { open(name); });
+    }
   }
   QMenu* recent = menu->addMenu(tr("Open &Recent"));
   connect(menu, &QMenu::aboutToShow, recent, [this, recent] {
@@ -84,6 +106,7 @@ void MainWindow::add_file_menu(const QList<QAction*>& ways_in) {
 
   const auto figures = [this]() -> QList<Figure> {
     if (page() == Page::runs) return runs_page_->figures();
+    if (page() == Page::results) return results_page_->figures();
     if (page() == Page::recipe) return {recipe_page_->rate_plot().figure()};
     return page() == Page::plan && document_.snapshot() ? editor_->figures() : QList<Figure>();
   };
@@ -91,6 +114,10 @@ void MainWindow::add_file_menu(const QList<QAction*>& ways_in) {
   connect(exports, &ExportMenu::reported, banner_, &Banner::show_news);
   connect(exports, &ExportMenu::failed, banner_, &Banner::show_error);
   menu->addMenu(exports);
+  menu->addAction(tr("&Targets…"), this, [this] {
+    TargetsDialog(this).exec();
+    recipe_page_->show_document();
+  });
   menu->addSeparator();
   menu->addAction(tr("&Quit"), this, &QWidget::close)->setShortcuts({QKeySequence("Ctrl+Q"), QKeySequence("Ctrl+W")});
 }
@@ -127,7 +154,21 @@ void MainWindow::add_other_menus() {
   run->addActions(actions.others);
 
   QMenu* help = menuBar()->addMenu(tr("&Help"));
-  help->addAction(tr("Examples and &Lessons"), Qt::Key_F1, this, [this] { show_page(Page::start); });
+  const auto manual = [this] {
+    auto* window = findChild<HelpWindow*>();
+    if (window == nullptr) window = new HelpWindow(this);
+    window->setAttribute(Qt::WA_DeleteOnClose);
+    window->show();
+    window->activateWindow();
+    return window;
+  };
+  help->addAction(tr("&Manual"), Qt::Key_F1, this, [this, manual] {
+    manual()->show_page(page() != Page::plan          ? "workbench.md"
+                        : course_.lesson() != nullptr ? "teaching.md"
+                                                      : "editing.md");
+  });
+  help->addAction(tr("&Keys"), Qt::SHIFT | Qt::Key_F1, this, [manual] { manual()->show_keys(); });
+  help->addAction(tr("Examples and &Lessons"), this, [this] { show_page(Page::start); });
   help->addAction(tr("&About Stagecraft"), this, [this] {
     QMessageBox::about(
         this, tr("About Stagecraft"),

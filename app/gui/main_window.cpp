@@ -12,12 +12,18 @@
 #include <QStyleHints>
 #include <QToolButton>
 
+#include <QScrollArea>
+#include <QTimer>
 #include "app/gui/common/preferences.h"
+#include "app/gui/lessons/lesson_list.h"
 #include "app/gui/lessons/lesson_panel.h"
+#include "app/gui/pages/help_window.h"
 #include "app/gui/pages/monitor/run_timeline.h"
 #include "app/gui/pages/monitor/runs_page.h"
 #include "app/gui/pages/plan/editor_page.h"
+#include "app/gui/pages/plan/plan_form.h"
 #include "app/gui/pages/recipe/recipe_page.h"
+#include "app/gui/pages/results/results_page.h"
 #include "app/gui/pages/welcome_page.h"
 #include "app/gui/status_bar.h"
 #include "app/gui/widgets/appearance.h"
@@ -25,6 +31,7 @@
 #include "app/gui/widgets/card.h"
 #include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/exports.h"
+#include "core/base/hub_names.h"
 #include "core/model/zoo/zoo.h"
 
 namespace stagecraft::gui {
@@ -47,8 +54,17 @@ MainWindow::MainWindow(QWidget* parent) : QMainWindow(parent) {
   connect(&document_, &Document::changed, this, &MainWindow::show_title);
   connect(&document_, &Document::opened, this, [](const QString& source) {
     const QFileInfo file(source);
-    if (!source.isEmpty()) remember_recent(file.isFile() ? file.absoluteFilePath() : source);
+    if (!source.isEmpty())
+      remember_recent(file.isFile() || has_entry(source.toStdString(), "config.json") ? file.absoluteFilePath()
+                                                                                      : source);
   });
+  connect(&document_, &Document::requested, this, [this] { field_to_show_.clear(); });
+  connect(
+      &document_, &Document::opened, this,
+      [this] {
+        if (!field_to_show_.isEmpty()) show_field(std::exchange(field_to_show_, {}));
+      },
+      Qt::QueuedConnection);
   connect(&runs_, &RunList::ended, this, [this](const Run& run) {
     if (page() == Page::runs && runs_page_->selected() == &run) return;
     const QString news = run.name() + " · " + run.phase_text();
@@ -64,6 +80,7 @@ MainWindow::~MainWindow() { tear_down(); }
 
 void MainWindow::tear_down() {
   if (QWidget* field = focusWidget()) field->clearFocus();  // while there is still a page to take in what was typed
+  delete findChild<HelpWindow*>();
   delete menuBar();
   delete statusBar();
   delete centralWidget();
@@ -87,8 +104,9 @@ void MainWindow::build() {
   editor_ = new EditorPage(document_);
   recipe_page_ = new RecipePage(document_, *draft_, *training_);
   runs_page_ = new RunsPage(runs_, training_->train, ways_in.back());
-  for (QWidget* each :
-       std::initializer_list<QWidget*>{make_welcome_page(ways_in), make_plan_page(), recipe_page_, runs_page_}) {
+  results_page_ = new ResultsPage(runs_);
+  for (QWidget* each : std::initializer_list<QWidget*>{make_welcome_page(ways_in), make_plan_page(), recipe_page_,
+                                                       runs_page_, results_page_}) {
     pages_->addWidget(each);
   }
   auto* grid = new QGridLayout(centralWidget());
@@ -105,9 +123,9 @@ void MainWindow::build() {
   add_view_menu();
   add_other_menus();
   connect_pages();
-  editor_->restore_layout(preference::layout("plan").get());
   runs_page_->restore_layout(preference::layout("runs").get());
   if (selected != nullptr) runs_page_->select(*selected);
+  if (course_.lesson() != nullptr) document_.set_title(course_.title());
   show_page(shown);
   show_title();
 }
@@ -117,11 +135,12 @@ QWidget* MainWindow::make_welcome_page(const QList<QAction*>& ways_in) {
   connect(welcome, &WelcomePage::open_requested, this, &MainWindow::open);
   connect(welcome, &WelcomePage::example_requested, this,
           [this](const Settings& example) { replace_document([&] { document_.open(example); }); });
+  connect(welcome, &WelcomePage::failed, banner_, &Banner::show_error);
   connect(welcome, &WelcomePage::restore_requested, this,
           [this](const Draft& draft) { replace_document([&] { recovery_.restore(draft); }); });
   connect(welcome, &WelcomePage::discard_requested, &recovery_, &Recovery::discard);
   welcome->add_lessons(
-      LessonPanel::make_list(course_, [this](int index) { replace_document([&] { course_.open(index); }); }));
+      make_lesson_list(course_, [this](int index) { replace_document([&] { course_.open(index); }); }));
   return welcome;
 }
 
@@ -136,21 +155,10 @@ QWidget* MainWindow::make_plan_page() {
   page->setSizes({1, lesson->minimumWidth() * 5 / 4});
   page->setFocusProxy(editor_);
   connect(lesson, &LessonPanel::finished, this, [this] { show_page(Page::start); });
-  // A lesson on a chain makes its point in the timeline. The user's own layout comes back after a lesson.
-  const auto arrange = [this] {
-    if (course_.current() < 0) return;
-    const Dag& dag = document_.snapshot()->dag();
-    const bool is_chain = edge_count(dag) < count_of(dag.nodes);
-    editor_->findChild<QSplitter*>("views")->setSizes(is_chain ? QList{3100, 4400, 2500} : QList{4500, 3700, 1800});
-    for (const auto view : {EditorPage::View::timeline, EditorPage::View::stages}) editor_->show_view(view);
-  };
-  connect(&document_, &Document::opened, page, [this, arrange, teaching = course_.current() >= 0]() mutable {
-    const bool was_teaching = std::exchange(teaching, course_.current() >= 0);
-    if (teaching && !was_teaching) preference::layout("plan").set(editor_->save_layout());
-    if (was_teaching && !teaching) editor_->restore_layout(preference::layout("plan").get());
-    arrange();
-  });
-  QTimer::singleShot(0, page, arrange);  // after `build` has restored the layout
+  editor_->restore_layout(preference::layout("plan").get());
+  const auto arrange = [this, lesson] { editor_->show_lecture(lesson->lecture()); };
+  connect(lesson, &LessonPanel::lecture_changed, editor_, arrange);
+  QTimer::singleShot(0, editor_, arrange);  // once the views have their sizes
   return page;
 }
 
@@ -172,8 +180,9 @@ QWidget* MainWindow::make_rail() {
     return button;
   };
   page_actions_ = new QActionGroup(rail);
-  for (const auto& [name, text] : {std::pair{"start", tr("Start")}, std::pair{"plan", tr("Plan")},
-                                   std::pair{"recipe", tr("Recipe")}, std::pair{"runs", tr("Runs")}}) {
+  for (const auto& [name, text] :
+       {std::pair{"start", tr("Start")}, std::pair{"plan", tr("Plan")}, std::pair{"recipe", tr("Recipe")},
+        std::pair{"runs", tr("Runs")}, std::pair{"results", tr("Results")}}) {
     const auto page = static_cast<Page>(page_actions_->actions().size());
     QAction* action = page_actions_->addAction(make_icon(name), text);
     action->setObjectName(QString(name) + "_page");
@@ -200,18 +209,29 @@ void MainWindow::connect_pages() {
     if (page() != Page::recipe || document_.opening() || !draft_->pending()) banner_->show_error(message);
   });
   connect(&document_, &Document::refused, banner_, [this](const Diagnostic& cause, const QList<Offer>& offers) {
-    if (banner_->message() == message_text(cause)) banner_->show_offers(offers);
+    if (banner_->message() != message_text(cause)) return;
+    const auto show = [this](const Setting& setting) { show_field(QString::fromStdString(setting.key())); };
+    banner_->show_offers(offers.isEmpty() && document_.snapshot() && !document_.opening() ? field_offers(cause, show)
+                                                                                          : offers);
   });
   connect(editor_, &EditorPage::failed, banner_, &Banner::show_error);
   connect(training_, &Training::failed, banner_, &Banner::show_error);
   connect(training_, &Training::reported, banner_, &Banner::show_news);
+  connect(training_, &Training::target_wanted, this, [this] { show_field("target"); });
+  connect(runs_page_, &RunsPage::failed, banner_, &Banner::show_error);
+  connect(runs_page_, &RunsPage::selection_changed, results_page_,
+          [this] { results_page_->select(runs_page_->selected()); });
+  connect(results_page_, &ResultsPage::failed, banner_, &Banner::show_error);
+  connect(results_page_, &ResultsPage::reported, banner_, &Banner::show_news);
   connect(training_, &Training::started, this, &MainWindow::show_run);
   const RunActions* actions = &runs_page_->run_actions();
   connect(actions, &RunActions::failed, banner_, &Banner::show_error);
   connect(actions->replan, &QAction::triggered, this, [this] { show_page(Page::runs); });
   // Without its path, so that saving cannot change what the run was.
-  connect(actions, &RunActions::open_requested, this,
-          [this](const Settings& plan) { replace_document([&] { document_.open(plan); }); });
+  connect(actions, &RunActions::open_requested, this, [this](const Settings& plan, const Setting* setting) {
+    replace_document([&] { document_.open(plan); });
+    if (setting != nullptr && document_.opening()) field_to_show_ = QString::fromStdString(setting->key());
+  });
   connect(&runs_page_->timeline(), &RunTimeline::failed, banner_, &Banner::show_error);
   connect(&runs_page_->timeline(), &RunTimeline::open_requested, this,
           [this](const Settings& plan, const Profile& costs, const QString& title) {
@@ -233,6 +253,22 @@ void MainWindow::show_run(const Run& run) {
   show_page(Page::runs);
 }
 
+void MainWindow::show_field(const QString& name) {
+  auto* form = editor_->findChild<PlanForm*>();
+  auto* field = form->findChild<QWidget*>(name);
+  show_page(field != nullptr ? Page::plan : Page::recipe);
+  if (field != nullptr && field->isHidden()) form->more_button().click();
+  if (field == nullptr) field = recipe_page_->findChild<QWidget*>(name);
+  if (field == nullptr) return;
+  // Later, when the page has enabled its fields.
+  QTimer::singleShot(0, field, [this, field] {
+    field->setFocus(Qt::ShortcutFocusReason);
+    for (QScrollArea* area : pages_->findChildren<QScrollArea*>()) {
+      if (area->isAncestorOf(field)) area->ensureWidgetVisible(field);
+    }
+  });
+}
+
 void MainWindow::show_title() {
   setWindowTitle(document_.snapshot() ? tr("%1[*] – Stagecraft").arg(document_.title()) : "Stagecraft[*]");
   setWindowModified(document_.modified());
@@ -242,7 +278,14 @@ void MainWindow::open(const QString& source) {
   if (const QString folder = run_folder_at(source); !folder.isEmpty()) {
     remember_recent(folder);
     show_run(runs_.open(folder));
-  } else if (QFileInfo(source).isDir() && !is_zoo_name(source.toStdString())) {
+  } else if (is_lesson_file(source)) {
+    try {
+      replace_document([&] { course_.open_file(source); });
+      remember_recent(QFileInfo(source).absoluteFilePath());
+    } catch (const InputError& error) {
+      banner_->show_error(message_of(error));
+    }
+  } else if (QFileInfo(source).isDir() && !is_zoo_name(source.toStdString()) && !is_hub_model(source.toStdString())) {
     banner_->show_error(tr("%1 holds no run: it has no status.json. Choose the folder that --out named, once its run "
                            "has started. Data is chosen on the Recipe page.")
                             .arg(source));
@@ -291,7 +334,7 @@ bool MainWindow::may_lose_edits() {
 
 void MainWindow::save_layout() const {
   preference::layout("window").set(saveGeometry());
-  if (course_.current() < 0) preference::layout("plan").set(editor_->save_layout());
+  preference::layout("plan").set(editor_->save_layout());
   preference::layout("runs").set(runs_page_->save_layout());
 }
 

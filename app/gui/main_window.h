@@ -15,22 +15,23 @@ class Banner;
 class EditorPage;
 class RecipeDraft;
 class RecipePage;
+class ResultsPage;
 class RunsPage;
 class Training;
 
-/// One document and the list of runs, shown on four pages. The menus are in main_menus.cpp.
+/// One document and the list of runs, shown on five pages. The menus are in main_menus.cpp.
 class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
-  enum class Page { start, plan, recipe, runs };
+  enum class Page { start, plan, recipe, runs, results };
 
   explicit MainWindow(QWidget* parent = nullptr);
   ~MainWindow() override;
 
   Document& document() { return document_; }
   RunList& runs() { return runs_; }
-  /// A zoo name, a model, a profile, a plan or a run's folder. Asks first if that would lose edits.
+  /// A zoo name, a model, a profile, a plan, a lesson or a run's folder. Asks first if that would lose edits.
   void open(const QString& source);
   /// What the window does without an argument: it opens the example, and points out what the last one left.
   void open_default();
@@ -58,6 +59,8 @@ class MainWindow : public QMainWindow {
   /// Calls `open` unless the user keeps unsaved edits, and shows the plan.
   void replace_document(const std::function<void()>& open);
   void show_run(const Run& run);
+  /// Brings its field into view, with the focus.
+  void show_field(const QString& name);
   void show_title();
   bool save();
   bool save_as();
@@ -68,6 +71,7 @@ class MainWindow : public QMainWindow {
   Recovery recovery_{document_};
   Course course_{document_};
   RunList runs_;
+  QString field_to_show_;  ///< once the plan that is being opened is there
 
   // All of these live as long as the central widget.
   Banner* banner_ = nullptr;
@@ -76,6 +80,7 @@ class MainWindow : public QMainWindow {
   EditorPage* editor_ = nullptr;
   RecipePage* recipe_page_ = nullptr;
   RunsPage* runs_page_ = nullptr;
+  ResultsPage* results_page_ = nullptr;
   RecipeDraft* draft_ = nullptr;
   Training* training_ = nullptr;
 };

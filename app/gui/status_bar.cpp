@@ -40,7 +40,8 @@ StatusBar::StatusBar(Document& document, const RunList& runs, QWidget* parent) :
   for (QWidget* part : std::initializer_list<QWidget*>{activity, progress, cancel, run}) addPermanentWidget(part);
 
   const auto show_document = [=, &document] {
-    for (QWidget* part : std::initializer_list<QWidget*>{activity, progress, cancel}) part->setVisible(document.busy());
+    for (QWidget* part : std::initializer_list<QWidget*>{activity, progress, cancel})
+      part->setVisible(document.busy() && !document.question());
   };
   const auto show_runs = [run, &runs] {
     const Run* active = newest_active(runs);

@@ -1,1 +1,1 @@
-stagecraft_library(api PUBLIC stagecraft_planner stagecraft_export stagecraft_run)
+stagecraft_library(api PUBLIC stagecraft_elsewhere stagecraft_export stagecraft_hub stagecraft_remote)

@@ -2,9 +2,12 @@
 
 #include <fmt/ranges.h>
 
+#include "core/api/open.h"
 #include "core/base/indices.h"
+#include "core/hub/hub_model.h"
 #include "core/partition/boundaries.h"
 #include "core/planner/edits.h"
+#include "core/remote/job_script.h"
 #include "core/settings/values.h"
 
 namespace stagecraft {
@@ -55,16 +58,38 @@ std::optional<std::vector<std::string>> plan_arguments(const Settings& settings,
   }
   // These are for planning, or say no more than leaving them out.
   options.machine.clear();
+  options.calibration.clear();
+  options.framework = Framework::stagecraft;
+  options.channels_last.reset();
+  options.total_tokens.reset();
+  options.epoch_samples.reset();
+  options.price.reset();
   options.pinned.clear();
   options.module_cuts = false;
   if (options.overlap == true) options.overlap.reset();
   if (given.recipe.precision == Precision::fp32) given.recipe.precision.reset();
+  const Settings usual{.recipe = usual_recipe(settings.model)};
   std::vector<std::string> words{settings.model};
   for (const Setting& setting : all_settings()) {
-    if (setting.is_default(given) || !setting.applies(given)) continue;
+    if (setting.field.get(given) == setting.field.get(usual) || !setting.applies(given)) continue;
+    if (setting.field.get(given).is_null() && std::string_view(setting.blank) == "off")
+      words.insert(words.end(), {"--" + std::string(setting.name), "off"});
     std::ranges::copy(option_words(setting, setting.field.get(given)), std::back_inserter(words));
   }
   return words;
+}
+
+std::string plan_job_script(const Settings& settings, const Plan& plan, const Profile& profile) {
+  Settings trained = settings;
+  if (is_profile(trained.model)) trained.model = profile.model;
+  auto words = plan_arguments(trained, plan, profile.dag);
+  if (!words)
+    refuse("plan-needs-file",
+           "Options cannot express this plan. Save it, and export the script of `stagecraft train PLAN`.");
+  words->insert(words->begin(), "train");
+  words->insert(words->end(), {"--out", "run"});
+  return job_script(cluster_here(profile.machine.backend == "cuda" ? plan.devices : 0, profile.machine.node_devices),
+                    *words);
 }
 
 }  // namespace stagecraft

@@ -6,25 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "core/base/diagnostic.h"
+#include "core/run/log_event.h"
 
 namespace stagecraft {
 
 /// With this option, `stagecraft` writes an event as JSON on each line of its standard error.
 inline constexpr const char* kJsonLogOption = "--log-json";
-
-struct LogEvent {
-  enum class Kind { note, progress, warning, error };
-
-  Kind kind = Kind::note;
-  Diagnostic message;
-  double done = 0;  ///< of progress: the share
-};
-
-/// One line, without its line break.
-std::string format_event(const LogEvent& event);
-/// What a launcher or a library has printed is a note.
-LogEvent parse_event(const std::string& line);
 
 struct CommandResult {
   std::string output;

@@ -1,6 +1,7 @@
 #include "core/api/file_kind.h"
 
 #include "core/base/files.h"
+#include "core/base/hub_names.h"
 #include "core/base/text.h"
 #include "core/io/byte_source.h"
 #include "core/io/json.h"
@@ -10,6 +11,7 @@ namespace stagecraft {
 FileKind kind_of(const std::filesystem::path& path) {
   if (ByteSource::of_file(path).head(2) == "PK") return FileKind::exported_model;
 
+  if (is_hub_model(path)) return FileKind::hub_config;
   const std::string content = read_file(path);
   const std::string_view text = without_byte_order_mark(content);
   const auto start = text.find_first_not_of(" \t\r\n");

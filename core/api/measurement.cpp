@@ -2,6 +2,7 @@
 
 #include "core/api/events.h"
 #include "core/api/open.h"
+#include "core/elsewhere/on_machine.h"
 #include "core/estimate/machine_file.h"
 #include "core/plan/plan_file.h"
 #include "core/plan/profile_file.h"
@@ -12,15 +13,21 @@ namespace {
 
 /// A model's profile comes from the profiler with the machine applied already.
 MeasurementPtr with_machine(const MeasurementPtr& given, const Settings& settings) {
-  const std::pair wanted(settings.options.machine, settings.recipe.working_precision());
+  const PlanRequest& options = settings.options;
+  const Measurement::Applied wanted(options.machine, settings.recipe.working_precision(), options.framework,
+                                    options.channels_last, options.calibration);
   if (given->applied == wanted) return given;
   const MeasurementPtr& base = given->base ? given->base : given;
-  if (wanted.first.empty()) return base;
+  if (options.machine.empty()) return base;
   return std::make_shared<Measurement>(
       Measurement{.profile = on_machine(base->profile, settings), .applied = wanted, .base = base});
 }
 
 }  // namespace
+
+bool is_measured(const Settings& settings) {
+  return settings.options.machine.empty() || !load_machine(settings.options.machine).device;
+}
 
 SettingValue conditions_of(const Settings& settings) {
   // An open value and its default are the same condition.
@@ -31,7 +38,7 @@ SettingValue conditions_of(const Settings& settings) {
   options.backend = options.backend.value_or("auto");
   options.kernels = options.kernels.value_or(true);
   // An estimate holds for every batch and any number of devices.
-  if (!options.machine.empty() && load_machine(options.machine).device) filled.recipe.batch = options.devices = 0;
+  if (!is_measured(settings)) filled.recipe.batch = options.devices = 0;
   SettingValue conditions = SettingValue::array();
   for (const Setting& setting : all_settings()) {
     if (setting.reach <= Reach::costs) conditions.push_back(setting.field.get(filled));
@@ -51,19 +58,22 @@ MeasurementPtr measurement_for(const Settings& settings, MeasurementPtr known, c
   return std::make_shared<Measurement>(std::move(measured));
 }
 
-Measurement profile_in_child(const Settings& settings, const std::string& program, const std::filesystem::path& scratch,
-                             const std::function<void(double)>& progress, const std::stop_token& stop) {
+Measurement profile_in_child(const Settings& settings, const ChildProfiling& how, const Activity& activity,
+                             const std::stop_token& stop) {
   // Without the cuts, which a graph that adapts to other data may not have.
   Settings outline{settings.model, {.stages = fixed_stage_count(settings.options)}, settings.recipe};
   for (const Setting& setting : all_settings()) {
     if (setting.reach <= Reach::costs) setting.field.set(outline, setting.field.get(settings));
   }
-  const std::filesystem::path input = scratch / "plan.json", output = scratch / "profile.json";
+  const std::filesystem::path input = how.scratch / "plan.json", output = how.scratch / "profile.json";
   write_plan(input, outline);
+  std::vector<std::string> words{"profile", input, "-o", output};
+  if (!how.target.empty()) words.push_back("--on=" + how.target);
+  if (how.again) words.emplace_back("--measure-again");
   CommandResult result = run_stagecraft(
-      program, {"profile", input, "-o", output}, [&](const LogEvent& event) { progress(event.done); }, stop);
+      how.program, words, [&](const LogEvent& event) { activity(event.message.text(), event.done); }, stop);
   if (result.error) throw InputError(*result.error);
-  return {.profile = read_profile(output), .warnings = std::move(result.warnings)};
+  return {.profile = read_profile(output), .warnings = std::move(result.warnings), .target = how.target};
 }
 
 }  // namespace stagecraft

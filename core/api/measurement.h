@@ -5,6 +5,7 @@
 #include <memory>
 #include <stop_token>
 
+#include "core/base/activity.h"
 #include "core/plan/profile.h"
 #include "core/settings/table.h"
 
@@ -17,9 +18,14 @@ struct Measurement {
   SettingValue conditions;
   std::vector<Diagnostic> warnings;
   bool from_file = false;
-  /// Of a given profile that a machine was applied to: that machine with the precision, and the profile as it was.
-  std::pair<std::string, Precision> applied;
+  /// Of a given profile that a machine was applied to: the settings that were applied, and the profile as it was.
+  using Applied = std::tuple<std::string, Precision, Framework, std::optional<bool>, std::string>;
+  Applied applied;
   std::shared_ptr<const Measurement> base;
+  std::string target;  ///< that it was measured on; empty for this machine
+
+  /// Whether what was opened is itself a profile.
+  bool is_from_file() const { return base ? base->from_file : from_file; }
 };
 
 using MeasurementPtr = std::shared_ptr<const Measurement>;
@@ -34,8 +40,18 @@ using Profiler = std::function<Measurement(const Settings&)>;
 /// they name, or from the profiler.
 MeasurementPtr measurement_for(const Settings& settings, MeasurementPtr known, const Profiler& profiler);
 
-/// A Profiler's work, by `stagecraft profile` in a child process. `scratch` is a folder of this call's own.
-Measurement profile_in_child(const Settings& settings, const std::string& program, const std::filesystem::path& scratch,
-                             const std::function<void(double)>& progress, const std::stop_token& stop);
+/// Whether the costs for these settings come from timing the model, and not from a data sheet.
+bool is_measured(const Settings& settings);
+
+struct ChildProfiling {
+  std::string program;            ///< `stagecraft`
+  std::filesystem::path scratch;  ///< a folder of this call's own
+  std::string target;             ///< empty for this machine
+  bool again = false;             ///< whether what was measured before is dropped
+};
+
+/// A Profiler's work, by `stagecraft profile` in a child process.
+Measurement profile_in_child(const Settings& settings, const ChildProfiling& how, const Activity& activity,
+                             const std::stop_token& stop);
 
 }  // namespace stagecraft

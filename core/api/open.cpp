@@ -4,9 +4,12 @@
 
 #include "core/api/file_kind.h"
 #include "core/base/files.h"
+#include "core/base/hub_names.h"
 #include "core/base/words.h"
 #include "core/data/store/catalogue.h"
 #include "core/estimate/machine_file.h"
+#include "core/hub/hub_model.h"
+#include "core/model/decoders/decoder_config.h"
 #include "core/model/zoo/zoo.h"
 #include "core/plan/pipedream.h"
 #include "core/plan/plan_file.h"
@@ -24,12 +27,18 @@ namespace {
 
 /// "resnet50" for "ResNet-50", unless that is a file.
 std::string model_named(const std::string& given) {
-  if (is_file(given)) return given;
-  for (const auto& name : zoo_names()) {
+  if (is_file(given) || is_hub_model(given)) return given;
+  std::vector<std::string> names = zoo_names();
+  std::ranges::copy(decoder_names(), std::back_inserter(names));
+  for (const auto& name : names) {
     if (same_word(name, given)) return std::string(name);
   }
-  refuse("unknown-model", "{}: is neither a file nor a zoo model. Check the path, or use one of: {}.", given,
-         fmt::join(zoo_names(), ", "));
+  if (is_file(std::filesystem::path(given) / "adapter_config.json"))
+    refuse("adapter-as-model", "{}: holds a LoRA adapter. Give its base model, with the run's @lora and @weights RUN.",
+           given);
+  refuse("unknown-model",
+         "{}: is no file, folder with a config.json, name on the Hub or zoo model. Check the path, or use one of: {}.",
+         given, fmt::join(names, ", "));
 }
 
 /// "cifar10" for "CIFAR-10", unless that is a path.
@@ -77,6 +86,12 @@ Source open_source(const std::string& name) {
     if (is_plan_file(settings.model))
       refuse("plan-of-plan", "{}: its model is another plan. Name a model there.", name);
     name_schedule(settings.options);
+  } else if (is_hub_model(name)) {
+    settings.recipe = usual_recipe(name);
+  } else if (!is_file(name) && named_decoder(settings.model)) {
+    // No machine at hand could profile it in a moment.
+    settings.options.machine = "h100";
+    settings.recipe = {.optimizer = Optimizer::adamw, .precision = Precision::bf16};
   } else if (!is_file(name) && takes_tokens(settings.model)) {
     settings.recipe.data = "tokens";
   }
@@ -114,7 +129,8 @@ Settings completed(Settings settings) {
   if (!options.devices && !options.machine.empty()) options.devices = load_machine(options.machine).devices;
   options.devices = device_count(options, kFirstDevices);
   make_absolute(options.machine);
-  if (is_file(settings.model)) make_absolute(settings.model);
+  make_absolute(options.calibration);
+  if (is_file(settings.model) || is_hub_model(settings.model)) make_absolute(settings.model);
   make_absolute(settings.recipe.data);
   make_absolute(settings.recipe.weights);
   return settings;

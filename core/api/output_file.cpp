@@ -11,6 +11,7 @@
 #include "core/export/pytorch_export.h"
 #include "core/io/byte_source.h"
 #include "core/io/json.h"
+#include "core/remote/job_script.h"
 #include "core/run/run_control.h"
 #include "core/schedule/schedule_csv.h"
 
@@ -26,9 +27,11 @@ constexpr std::array kOutputNouns{"plan",
                                   "exported graph",
                                   "exported drawing",
                                   "schedule",
-                                  "exported split_spec",
+                                  "script of Stagecraft's",
+                                  "job script of Stagecraft's",
                                   "picture",
-                                  "table of metrics"};
+                                  "table of metrics",
+                                  "table of results"};
 
 bool has_format(const fs::path& path, std::string_view format) {
   const Json json = parse_json(read_file(path), path);
@@ -48,8 +51,11 @@ bool is_of_kind(const fs::path& path, OutputKind kind) try {
     case OutputKind::drawing: return has("<svg") && has("<title>model</title>");
     case OutputKind::schedule: return parse_schedule_csv(read_file(path), path).stages > 0;
     case OutputKind::split_spec: return head.starts_with(kSplitSpecMark);
+    case OutputKind::job_script: return head.starts_with(kJobScriptStart);
     case OutputKind::picture: return head.starts_with("\x89PNG") || head.starts_with("%PDF") || has("<svg");
     case OutputKind::metrics: return head.starts_with("run,");
+    case OutputKind::results:
+      return head.starts_with("class,samples,accuracy") || head.starts_with("input,label,predicted,");
   }
   return false;
 } catch (const InputError&) {

@@ -6,7 +6,20 @@
 
 namespace stagecraft {
 
-enum class OutputKind { plan, profile, trace, machine, graph, drawing, schedule, split_spec, picture, metrics };
+enum class OutputKind {
+  plan,
+  profile,
+  trace,
+  machine,
+  graph,
+  drawing,
+  schedule,
+  split_spec,
+  job_script,
+  picture,
+  metrics,
+  results
+};
 
 /// A file that the user has named for a result.
 struct Output {

@@ -4,9 +4,12 @@
 
 #include "core/base/error.h"
 #include "core/base/units.h"
+#include "core/estimate/trust.h"
+#include "core/plan/framework.h"
 #include "core/planner/edits.h"
 #include "core/planner/micro_batches.h"
 #include "core/schedule/placement.h"
+#include "core/settings/choices.h"
 
 namespace stagecraft {
 namespace {
@@ -34,13 +37,16 @@ Remedy use_schedule(const char* name) {
   return {diagnose("use-schedule", "Use the schedule {}", name), [name](PlanRequest& it) { set_schedule(it, name); }};
 }
 
-Remedy plan_anew() { return {diagnose("plan-anew", "Plan anew"), open_layout, /*searches=*/true}; }
+Remedy plan_anew() { return {diagnose("plan-anew", "Auto-plan"), open_layout, /*searches=*/true}; }
 
 Remedy balance_stages() { return {diagnose("balance", "Balance the stages"), open_cuts, /*searches=*/true}; }
 
 Remedy set_recompute(bool on) {
   return {on ? diagnose("recompute-all", "Recompute in every stage") : diagnose("recompute-none", "Stop recomputing"),
-          [on](PlanRequest& it) { it.recompute = {on}; }};
+          [on](PlanRequest& it) {
+            it.recompute = {on};
+            it.recomputed_blocks.clear();
+          }};
 }
 
 class Diagnosis {
@@ -54,9 +60,9 @@ class Diagnosis {
     check_devices();
     check_balance();
     check_overheads();
-    if (profile_.machine.estimated)
-      problems_.push_back(
-          {Severity::note, diagnose("estimated", "All times are estimated from a data sheet. Nothing was measured.")});
+    if (const auto trust = trust_in(profile_, plan_)) problems_.push_back({Severity::note, trust->text()});
+    if (const Diagnostic part = beyond_framework(profile_.dag, plan_); !part.empty())
+      warn(diagnose("beyond-framework", "@framework {} cannot run {}.", word_of(plan_.framework), part), {plan_anew()});
     return std::move(problems_);
   }
 
@@ -78,6 +84,7 @@ class Diagnosis {
     const Remedy recompute_here{diagnose("recompute-here", "Recompute on device {}", device),
                                 [stages](PlanRequest& it) {
                                   it.recompute.resize(*it.stages, it.recompute.front());
+                                  it.recomputed_blocks.clear();
                                   for (const int stage : stages) it.recompute[stage] = true;
                                 }};
     problems_.push_back(
@@ -86,8 +93,15 @@ class Diagnosis {
                   format_bytes(peaks[device]), format_bytes(limit)),
          Subject::of_stage(stages.empty() ? -1 : stages.front()),
          Goal::less_memory,
-         {use_schedule("1f1b"), use_micro_batches(2 * plan_.micro_batches), use_micro_batches(4 * plan_.micro_batches),
-          recompute_here, set_recompute(true), balance_stages(), plan_anew()}});
+         {use_schedule("1f1b"),
+          use_micro_batches(2 * plan_.micro_batches),
+          use_micro_batches(4 * plan_.micro_batches),
+          recompute_here,
+          set_recompute(true),
+          balance_stages(),
+          {diagnose("shard-optimizer", "Shard the optimizer"), [](PlanRequest& it) { it.shard_optimizer = true; }},
+          {diagnose("shard-weights", "Shard the weights"), [](PlanRequest& it) { it.shard_weights = true; }},
+          plan_anew()}});
   }
 
   void check_results() {
@@ -174,7 +188,8 @@ class Diagnosis {
     }
     add_limit(
         parts.bubble,
-        diagnose("bubble", "Stages wait for each other: the bubble takes {} of the step.", share_of(parts.bubble)), {},
+        diagnose("bubble", "The busiest device waits for other stages during {} of the step.", share_of(parts.bubble)),
+        {},
         {use_micro_batches(2 * plan_.micro_batches), use_micro_batches(4 * plan_.micro_batches), use_schedule("zb-h1"),
          use_schedule("interleaved"), use_schedule("zb-v")});
     if (const int boundary = is_noticeable(parts.transfers) ? busiest_boundary() : -1; boundary >= 0) {
@@ -195,6 +210,11 @@ class Diagnosis {
                {diagnose("add-sync-stream", "Add a sync stream"),
                 [](PlanRequest& it) { it.sync_streams = it.sync_streams.value_or(1) + 1; }},
                plan_anew()});
+    add_limit(
+        parts.collectives,
+        diagnose("collectives", "The collectives of tensor parallelism and sharded weights hold up {} of the step.",
+                 share_of(parts.collectives)),
+        {}, {plan_anew()});
     add_limit(parts.update,
               diagnose("update", "Updating the weights takes {} of the step. A larger batch would need fewer updates.",
                        share_of(parts.update)));

@@ -1,5 +1,6 @@
 #include "core/api/snapshot.h"
 
+#include "core/api/plan_words.h"
 #include "core/base/error.h"
 #include "core/planner/candidates.h"
 #include "core/planner/edits.h"
@@ -65,17 +66,23 @@ Snapshot plan_request(const Settings& request, const MeasurementPtr& measurement
                       const std::function<void(double)>& progress) {
   const Profile& profile = measurement->profile;
   PlanRequest options = request.options;
-
-  PlanResult result;
-  try {
-    result = make_plan(profile, options, request.recipe, stop, progress);
-  } catch (const InputError&) {
-    if (options.memory.value_or(profile.machine.memory) == kUnlimited) throw;
-    options.memory = kUnlimited;
-    result = make_plan(profile, options, request.recipe, stop, progress);
-    result.plan.memory = request.options.memory;
+  const double limit = memory_limit(profile.machine, options.memory);
+  // Where nothing fits, a plan that comes close says more than the fastest, which may need fifty times the memory.
+  const std::vector<double> factors =
+      options.stages ? std::vector{1.0, kUnlimited} : std::vector{1.0, 2.0, 8.0, kUnlimited};
+  for (auto factor = factors.begin();; ++factor) {
+    if (*factor > 1) options.memory = limit * *factor;
+    try {
+      PlanResult result = make_plan(profile, options, request.recipe, stop, progress);
+      if (*factor > 1) {
+        result.plan.memory = request.options.memory;
+        result.alternatives.clear();
+      }
+      return snapshot_of(request, measurement, std::move(result));
+    } catch (const InputError&) {
+      if (limit * *factor == kUnlimited) throw;
+    }
   }
-  return snapshot_of(request, measurement, std::move(result));
 }
 
 Snapshot snapshot_of(Settings request, const MeasurementPtr& measurement, PlanResult result) {
@@ -84,7 +91,9 @@ Snapshot snapshot_of(Settings request, const MeasurementPtr& measurement, PlanRe
   Simulation simulation = whole_step(std::move(result.simulation), profile, result.plan, request.recipe);
   request.recipe.batch = result.plan.batch;
   request.recipe.precision = result.plan.precision;
-  return {std::move(request), measurement, std::move(result.plan), std::move(simulation), std::move(pinned)};
+  Diagnostic why = why_chosen(result.plan, simulation.step_seconds, result.alternatives, profile.machine);
+  return {std::move(request),    measurement,       std::move(result.plan),
+          std::move(simulation), std::move(pinned), std::move(why)};
 }
 
 std::vector<std::vector<std::string>> pin_names(const Dag& dag, const StageOf& stage_of,

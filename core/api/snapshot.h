@@ -18,6 +18,7 @@ struct Snapshot {
   Plan plan;
   Simulation simulation;
   std::vector<bool> pinned;  ///< per boundary: whether the planner must leave it where it is
+  Diagnostic why;            ///< if the planner chose it among others
 
   const Profile& profile() const { return measurement->profile; }
   const Dag& dag() const { return profile().dag; }

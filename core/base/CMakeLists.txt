@@ -1,1 +1,1 @@
-stagecraft_library(base PRIVATE PkgConfig::xxhash reproc++)
+stagecraft_library(base PRIVATE PkgConfig::xxhash reproc++ ZLIB::ZLIB)

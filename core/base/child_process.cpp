@@ -12,6 +12,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/lease.h"
 #include "core/base/numbers.h"
 
 namespace stagecraft {
@@ -84,7 +85,7 @@ ChildResult run_child(const std::vector<std::string>& command, const ChildOption
 
 int start_detached(const std::vector<std::string>& command, const std::filesystem::path& log) {
   const OpenFile file(std::fopen(log.c_str(), "ae"), std::fclose);
-  if (!file || flock(fileno(file.get()), LOCK_EX) != 0)
+  if (!file || (flock(fileno(file.get()), LOCK_EX) != 0 && !means_no_locks(errno)))
     refuse_start(command.front(), std::generic_category().message(errno));
   reproc::options options;
   options.redirect.err.file = file.get();

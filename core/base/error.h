@@ -8,17 +8,23 @@
 
 namespace stagecraft {
 
-/// A fault in what the user gave: exit status 2, or a banner in the window. Any other exception is a failed run.
-class InputError : public std::runtime_error {
+/// A failure that either front end can word.
+class DiagnosedError : public std::runtime_error {
  public:
-  explicit InputError(Diagnostic diagnostic)
+  explicit DiagnosedError(Diagnostic diagnostic)
       : std::runtime_error(diagnostic.text()), diagnostic_(std::make_shared<Diagnostic>(std::move(diagnostic))) {}
-  explicit InputError(std::string text) : InputError(plain_text(std::move(text))) {}
 
   const Diagnostic& diagnostic() const { return *diagnostic_; }
 
  private:
   std::shared_ptr<const Diagnostic> diagnostic_;  ///< shared, since copying an exception must not throw
+};
+
+/// A fault in what the user gave: exit status 2, or a banner in the window. Any other exception is a failed run.
+class InputError : public DiagnosedError {
+ public:
+  using DiagnosedError::DiagnosedError;
+  explicit InputError(std::string text) : DiagnosedError(plain_text(std::move(text))) {}
 };
 
 /// For settings, plans, models and data. The message names the cause and what to do; see `diagnose`.
@@ -34,7 +40,7 @@ template <typename... Args>
 }
 
 inline Diagnostic diagnostic_of(const std::exception& error) {
-  const auto* refusal = dynamic_cast<const InputError*>(&error);
+  const auto* refusal = dynamic_cast<const DiagnosedError*>(&error);
   return refusal != nullptr ? refusal->diagnostic() : plain_text(error.what());
 }
 

@@ -6,6 +6,8 @@
 #include <fstream>
 #include <system_error>
 
+#include <sys/syscall.h>
+#include <limits>
 #include "core/base/error.h"
 #include "core/base/places.h"
 #include "core/base/units.h"
@@ -23,6 +25,13 @@ std::string last_error() { return std::generic_category().message(errno); }
 bool is_file(const fs::path& path) {
   std::error_code error;
   return fs::is_regular_file(path, error);
+}
+
+double seconds_since_change(const fs::path& path) {
+  std::error_code error;
+  const auto changed = fs::last_write_time(path, error);
+  return error ? std::numeric_limits<double>::infinity()
+               : std::chrono::duration<double>(fs::file_time_type::clock::now() - changed).count();
 }
 
 std::string read_file(const fs::path& path) {
@@ -54,7 +63,7 @@ void write_file(const fs::path& path, const std::function<void(std::ostream&)>& 
   const fs::path target = through_links(path);
   const auto old = fs::symlink_status(target, error);
   if (fs::exists(old) && !fs::is_regular_file(old)) fail("it is not a regular file");
-  const fs::path draft = fmt::format("{}.{}.part", target.string(), gettid());
+  const fs::path draft = fmt::format("{}.{}.part", target.string(), syscall(SYS_gettid));
   try {
     std::ofstream file(draft, std::ios::binary);
     if (!file) fail(last_error());

@@ -13,6 +13,9 @@ inline constexpr std::uintmax_t kMaxTextFileBytes = std::uintmax_t{256} << 20;
 /// False too for a path that cannot be examined.
 bool is_file(const std::filesystem::path& path);
 
+/// Infinite if there is no such file or folder.
+double seconds_since_change(const std::filesystem::path& path);
+
 /// Throws InputError if the file is missing, unreadable or larger than kMaxTextFileBytes.
 std::string read_file(const std::filesystem::path& path);
 

@@ -1,17 +1,25 @@
 #pragma once
 
-#include <cstdlib>
+#include <optional>
+#include <string>
 
 namespace stagecraft {
 
-/// How many processes MPICH's, Open MPI's or Slurm's launcher says that it has started, this one among them.
-inline int launched_processes() {
-  for (const char* name : {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const char* value = std::getenv(name);
-    const long launched = value != nullptr ? std::strtol(value, nullptr, 10) : 0;
-    if (launched > 1) return static_cast<int>(launched);
-  }
-  return 1;
-}
+/// Empty if the variable is not set.
+std::string environment_text(const char* name);
+
+/// This process's place among those that were started together.
+struct Launched {
+  int rank = 0;
+  int size = 1;
+  bool has_pmi = false;  ///< whether the launcher tells MPICH where the others are
+};
+
+/// By the variables of torchrun, MPICH's and Open MPI's mpiexec, and srun. One of those may run within a later one.
+Launched launched_as();
+inline int launched_processes() { return launched_as().size; }
+
+/// The seconds until Slurm ends the job, if it has said when.
+std::optional<double> seconds_to_time_limit();
 
 }  // namespace stagecraft

@@ -13,9 +13,14 @@ std::optional<fs::path> user_folder(const char* variable, const char* below_home
   return fs::path(home) / below_home / "stagecraft";
 }
 
+fs::path own_program() {
+  std::error_code error;
+  return fs::read_symlink("/proc/self/exe", error);
+}
+
 std::optional<fs::path> bundled_file(const char* path) {
   std::error_code error;
-  const fs::path file = fs::read_symlink("/proc/self/exe", error).parent_path().parent_path() / path;
+  const fs::path file = own_program().parent_path().parent_path() / path;
   return file.is_absolute() && fs::exists(file, error) ? std::optional(file) : std::nullopt;
 }
 

@@ -9,6 +9,9 @@ namespace stagecraft {
 /// HOME either.
 std::optional<std::filesystem::path> user_folder(const char* variable, const char* below_home);
 
+/// The file of the program that is running.
+std::filesystem::path own_program();
+
 /// A file that a package brings along, by its path from the folder above the program's. A checkout's build has none.
 std::optional<std::filesystem::path> bundled_file(const char* path);
 

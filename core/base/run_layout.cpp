@@ -37,10 +37,10 @@ bool is_run_file(const fs::path& file) {
   if (folder.filename() == kCheckpointFolder) return is_run_folder(folder.parent_path());
   const std::string name = file.filename();
   const auto is = [&](const char* it) { return name == it; };
-  const bool own =
-      std::ranges::any_of(std::array{kPlanFile, kMetricsFile, kStatusFile, kTraceFile, kWeightsFile, kProfileFile,
-                                     kLogFile, kLockFile, kClassesFile, kPauseFile, kStopFile},
-                          is);
+  const bool own = std::ranges::any_of(
+      std::array{kPlanFile, kMetricsFile, kStatusFile, kTraceFile, kWeightsFile, kProfileFile, kLogFile, kLockFile,
+                 kLeaseFile, kRemoteFile, kBestFile, kClassesFile, kLabelFile, kPauseFile, kStopFile},
+      is);
   return (own || (name.starts_with("kernels") && name.ends_with(".jsonl"))) && is_run_folder(folder);
 }
 

@@ -11,10 +11,17 @@ inline constexpr const char* kMetricsFile = "metrics.jsonl";
 inline constexpr const char* kStatusFile = "status.json";
 inline constexpr const char* kTraceFile = "trace.json";
 inline constexpr const char* kWeightsFile = "weights.safetensors";
+inline constexpr const char* kBestFile = "best.safetensors";
+inline constexpr const char* kModelFolder = "model";
+inline constexpr const char* kAdapterFolder = "adapter";
 inline constexpr const char* kProfileFile = "profile.json";
 inline constexpr const char* kClassesFile = "classes.json";
+inline constexpr const char* kLabelFile = "label.json";
 inline constexpr const char* kLogFile = "log.txt";
 inline constexpr const char* kLockFile = "lock";
+inline constexpr const char* kLeaseFile = "lease";
+// In the copy of a run on a target.
+inline constexpr const char* kRemoteFile = "remote.json";
 inline constexpr const char* kCheckpointFolder = "checkpoints";
 // A request is an empty file, so `touch` can make one too.
 inline constexpr const char* kPauseFile = "pause";

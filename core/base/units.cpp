@@ -76,10 +76,16 @@ std::string format_seconds(double seconds) {
   return three_digits(seconds, "s");
 }
 
+std::string format_rate(double rate) {
+  return fmt::format("{:.{}f}", rate, rate >= 100 ? 0 : rate >= 10 ? 1 : rate >= 1 ? 2 : 3);
+}
+
 std::string format_duration(double seconds) {
   const long long whole = std::llround(seconds);
   if (whole < 60) return fmt::format("{} s", whole);
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  constexpr long long kHour = 3600, kDay = 24 * kHour;
+  if (whole >= 3 * kDay) return fmt::format("{} d {:02} h", whole / kDay, whole % kDay / kHour);
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 

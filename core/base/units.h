@@ -14,6 +14,8 @@ double parse_bytes(const std::string& text, const Diagnostic& option);
 double parse_rate(const std::string& text, const Diagnostic& option);
 /// "12.3 ms", "4.20 s", "92.4 s", "1530 s": three digits or more, so that steps can be compared.
 std::string format_seconds(double seconds);
+/// "0.412", "12.3", "4567": samples or tokens a second, with three digits or more.
+std::string format_rate(double rate);
 /// "45 s", "3 min 05 s", "2 h 10 min": for the length of a run.
 std::string format_duration(double seconds);
 

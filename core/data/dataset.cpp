@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include <numeric>
 #include "core/base/error.h"
 #include "core/base/run_layout.h"
 #include "core/data/hold_out.h"
@@ -20,6 +21,13 @@ HostTensor allocate_batch(const Field& field, int samples) {
   if (!field.shared) tensor.type.shape.insert(tensor.type.shape.begin(), samples);
   tensor.bytes.resize(tensor.type.bytes());
   return tensor;
+}
+
+std::int64_t tokens_in(const Batch& batch, const DataSpec& spec) {
+  if (batch.inputs.empty() || (spec.kind != DataKind::tokens && spec.inputs.front().name != "input_ids")) return 0;
+  const HostTensor& tokens = batch.inputs.front();
+  return tokens.lengths.empty() ? tokens.type.elements()
+                                : std::reduce(tokens.lengths.begin(), tokens.lengths.end(), std::int64_t{0});
 }
 
 DataRequest data_request_of(const Recipe& recipe) {

@@ -24,6 +24,7 @@ struct HostTensor {
   TensorType type;
   bool channels_last = false;  ///< the shape is N,C,H,W but the bytes are in N,H,W,C order
   std::vector<std::byte> bytes;
+  std::vector<int> lengths;  ///< per sample, of rows of tokens that may be cut before their padding; else empty
 };
 
 /// One of the tensors that make up a sample.
@@ -62,6 +63,9 @@ struct DataSpec {
   /// Reads the data to hash its content. Empty for generated data.
   std::function<std::uint64_t()> fingerprint;
 
+  bool ragged = false;                ///< micro-batches differ in length, and the inputs' types are of the longest
+  std::vector<std::string> examples;  ///< of tokenized text: a few samples, decoded
+
   std::int64_t samples(Split split) const { return split == Split::train ? train_samples : test_samples; }
 };
 
@@ -92,7 +96,11 @@ struct Batch {
   std::optional<HostTensor> targets;
   std::vector<SkippedSample> skipped;     ///< left out, and not counted in `samples`
   std::optional<PixelScale> pixel_scale;  ///< if the inputs are SampleForm::bytes
+  std::vector<std::string> names;         ///< per sample: its file or text, if the data has one
 };
+
+/// Those of the first input, without padding; 0 for data that has none.
+std::int64_t tokens_in(const Batch& batch, const DataSpec& spec);
 
 class Dataset {
  public:
@@ -128,8 +136,11 @@ struct DataRequest {
   std::int64_t ignore_index = -100;
   std::uint64_t seed = 0;  ///< chooses the test samples of data that comes without a split
 
-  std::optional<ImageSettings> images;  ///< a run's, in place of what would follow from the data
+  std::optional<ImageSettings> images;  ///< a run's or a model's, in place of what would follow from the data
   bool as_version_2 = false;            ///< see RunRecord::began_in_version_2
+  bool unlabelled = false;              ///< it is to be predicted: where it has no labels, they are 0
+  bool of_run = false;                  ///< it is a run's, or is read for one
+  bool pads_to_longest = false;         ///< the model's result depends on the length of its rows
 };
 
 /// What the recipe asks for, with nothing of a model.

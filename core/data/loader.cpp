@@ -1,7 +1,6 @@
 #include "core/data/loader.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -15,6 +14,7 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/indices.h"
+#include "core/base/resources.h"
 #include "core/base/units.h"
 #include "core/data/random.h"
 
@@ -31,12 +31,6 @@ constexpr double kMostBytesAhead = 1 << 30;
 constexpr std::int64_t kMaxBatchBytes = std::int64_t{64} << 30;
 
 enum class Draw : std::uint64_t { order, augmentation };
-
-int own_cores() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
-  return CPU_COUNT(&cores);
-}
 
 double batch_bytes(const DataSpec& spec, double samples) {
   double bytes = 0;
@@ -64,6 +58,7 @@ std::int64_t count_steps(const DataSpec& spec, const LoaderOptions& options) {
 void append(HostTensor& whole, const HostTensor* piece, int samples) {
   whole.type.shape[0] += samples;
   if (piece != nullptr) whole.bytes.insert(whole.bytes.end(), piece->bytes.begin(), piece->bytes.end());
+  if (piece != nullptr) whole.lengths.insert(whole.lengths.end(), piece->lengths.begin(), piece->lengths.end());
   whole.bytes.resize(whole.type.bytes());
 }
 
@@ -83,6 +78,7 @@ Batch joined(std::vector<Batch> pieces, const DataSpec& spec) {
     }
     if (batch.targets) append(*batch.targets, &*piece.targets, piece.samples);
     batch.samples += piece.samples;
+    batch.names.insert(batch.names.end(), piece.names.begin(), piece.names.end());
     batch.skipped.insert(batch.skipped.end(), piece.skipped.begin(), piece.skipped.end());
   }
   return batch;
@@ -92,7 +88,8 @@ Batch joined(std::vector<Batch> pieces, const DataSpec& spec) {
 
 int threads_beside_gpus(int processes_on_host, int lanes) {
   // A launcher may already have given each process its own cores.
-  const int share = std::min(own_cores(), static_cast<int>(std::thread::hardware_concurrency()) / processes_on_host);
+  const int share =
+      std::min(count_of(usable_cores()), static_cast<int>(std::thread::hardware_concurrency()) / processes_on_host);
   return std::clamp(share - lanes, 1, kThreadsBesideGpus);
 }
 
@@ -136,7 +133,7 @@ class Loader::Pool {
         options_(options),
         steps_per_epoch_(count_steps(dataset_->spec(), options)),
         next_step_(options.first_step) {
-    const int threads = options.threads.value_or(std::clamp(own_cores() / 2, 1, kThreadsBesideCpus));
+    const int threads = options.threads.value_or(std::clamp(count_of(usable_cores()) / 2, 1, kThreadsBesideCpus));
     const int wanted = std::clamp(divide_up(2 * threads * kSamplesPerPiece, options.batch), kUsualAhead, kMostAhead);
     const double affordable = kMostBytesAhead / batch_bytes(dataset_->spec(), options.batch);
     ahead_ = static_cast<std::size_t>(std::clamp<double>(affordable, kFewestAhead, wanted));
@@ -179,7 +176,7 @@ class Loader::Pool {
 
   /// A step cannot train on nothing, so it borrows the samples of the next that has any.
   Batch filled(Batch batch) const {
-    for (std::int64_t later = 1; batch.samples == 0 && options_.split == Split::train; ++later) {
+    for (std::int64_t later = 1; batch.samples == 0 && options_.split == Split::train && options_.borrows; ++later) {
       if (later == steps_per_epoch_)
         refuse("no-training-image", "No training image can be read. One is {}", batch.skipped.at(0).message);
       Batch other = whole((last_.second + later) % steps_per_epoch_);

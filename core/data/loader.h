@@ -22,6 +22,7 @@ struct LoaderOptions {
   /// For each of a batch's samples, whether its inputs are read; all are without it. The others' may be left 0. Called
   /// on the loader's threads.
   std::function<std::vector<bool>(int samples)> inputs_read;
+  bool borrows = true;  ///< a training batch of which no sample can be read takes those of the next
 };
 
 /// What the lanes leave of this process's share of the cores.

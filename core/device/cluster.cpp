@@ -1,7 +1,6 @@
 #include "core/device/cluster.h"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -64,12 +63,6 @@ ResourceShare share_of(Cluster& cluster, const std::string& seen, int count) {
   }
   for (const std::string& distinct : std::set(all.begin(), all.end())) share.total += std::stoi(distinct);
   return share;
-}
-
-std::string host_name() {
-  utsname names{};
-  uname(&names);
-  return names.nodename;
 }
 
 }  // namespace stagecraft

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 #include "core/base/diagnostic.h"
+#include "core/base/resources.h"
 
 namespace stagecraft {
 
@@ -23,6 +24,9 @@ class ProcessGroup {
  public:
   virtual ~ProcessGroup() = default;
   virtual void sum(std::span<float> values) = 0;
+  // Its members count from 0.
+  virtual void sum_in(int member, std::span<float> values) = 0;
+  virtual void broadcast(int member, std::span<std::byte> bytes) = 0;
 };
 
 /// The processes of a run. Every wait sleeps rather than spins, so that it leaves the cores to the lanes.
@@ -65,7 +69,7 @@ inline constexpr int kControlChannel = 0;
 
 /// This process alone. It opens no port.
 std::shared_ptr<Cluster> single_process();
-/// The processes that `mpiexec` or `srun` started, or else this one alone.
+/// The processes that `mpiexec`, `srun` or `torchrun` started, or else this one alone.
 std::shared_ptr<Cluster> join_cluster();
 
 /// Processes that see the same resources (cores or GPUs) on the same host must divide them.
@@ -76,7 +80,5 @@ struct ResourceShare {
 
 /// All processes call this together. `seen` names the `count` resources that this one sees.
 ResourceShare share_of(Cluster& cluster, const std::string& seen, int count);
-
-std::string host_name();
 
 }  // namespace stagecraft

@@ -10,35 +10,20 @@
 
 #include "core/base/clock.h"
 #include "core/base/indices.h"
+#include "core/base/resources.h"
 #include "core/device/host_memory.h"
 #include "core/device/host_transport.h"
 #include "core/device/transport.h"
 #include "kernels/cpu/batch_norm.h"
 #include "kernels/cpu/convolver.h"
+#include "kernels/cpu/fused.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cpu/work.h"
 
 namespace stagecraft {
 namespace {
 
 using Cores = std::vector<int>;
-
-/// The threads of one physical core come together, so that they go to the same device.
-Cores allowed_cores() {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(getpid(), sizeof(allowed), &allowed);
-  std::vector<std::pair<int, int>> by_sibling;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (!CPU_ISSET(core, &allowed)) continue;
-    int first_sibling = core;
-    std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", core)) >> first_sibling;
-    by_sibling.emplace_back(first_sibling, core);
-  }
-  std::ranges::sort(by_sibling);
-  Cores cores;
-  for (const auto& [sibling, core] : by_sibling) cores.push_back(core);
-  return cores;
-}
 
 Cores part_of(const Cores& cores, int part, int parts) {
   const int width = count_of(cores) / parts;
@@ -53,6 +38,12 @@ std::string processor_name() {
     if (line.starts_with("model name")) return line.substr(line.find(": ") + 2);
   }
   return "CPU";
+}
+
+/// LibTorch sets a thread's count from a global at its first use, which would undo ours.
+void use_libtorch_once() {
+  at::get_num_threads();
+  at::internal::lazy_init_num_threads();  // inline, so our own parallel loops have a first use of their own
 }
 
 class CpuEvent : public Event {
@@ -77,12 +68,10 @@ class CpuStream : public Stream {
     CPU_ZERO(&set);
     for (const int core : cores_) CPU_SET(core, &set);
     sched_setaffinity(0, sizeof(set), &set);
-    // LibTorch sets a thread's count from a global at its first use, which would undo ours. Setting it also rebuilds
-    // a pool that all threads share.
+    // Setting the count rebuilds a pool that all threads share.
     static std::mutex shared_pool;
     const std::scoped_lock lock(shared_pool);
-    at::get_num_threads();
-    at::internal::lazy_init_num_threads();  // inline, so our own parallel loops have a first use of their own
+    use_libtorch_once();
     at::set_num_threads(count_of(cores_));
   }
 
@@ -95,11 +84,21 @@ class CpuStream : public Stream {
   }
   void run(const kernels::Update& update) override { in_parallel(update); }
   void run(const kernels::DropoutMask& dropout) override { in_parallel(dropout); }
+  void run(const kernels::Fused& pass) override { kernels::cpu::run({team_size()}, pass); }
   void run(const kernels::NormForward& pass) override {
-    kernels::cpu::run_forward({at::get_num_threads()}, pass.norm, pass.residual, pass.output, pass.log);
+    kernels::cpu::run_forward({team_size()}, pass.norm, pass.residual, pass.output, pass.log);
   }
   void run(const kernels::NormBackward& pass) override {
-    kernels::cpu::run_backward({at::get_num_threads()}, pass.norm, pass.gradients);
+    kernels::cpu::run_backward({team_size()}, pass.norm, pass.gradients);
+  }
+  int team_size() const override { return count_of(cores_); }
+  void run_on_team(const std::function<void(int)>& work) override {
+    kernels::cpu::in_parallel(team_size(), [&](int member) {
+      charge_tensors_to(device_);
+      use_libtorch_once();
+      kernels::cpu::keep_to_one_thread();
+      work(member);
+    });
   }
   const kernels::Convolver* convolver() const override { return convolver_.get(); }
 
@@ -119,7 +118,7 @@ class CpuStream : public Stream {
 class CpuBackend : public Backend {
  public:
   CpuBackend(std::shared_ptr<Cluster> processes, int devices)
-      : Backend(std::move(processes), devices), cores_(allowed_cores()) {
+      : Backend(std::move(processes), devices), cores_(usable_cores()) {
     const ResourceShare share = share_of(cluster(), fmt::format("{}", cores_), count_of(cores_));
     total_cores_ = share.total;
     for (int device = 0; device < devices; ++device) {
@@ -158,7 +157,7 @@ class CpuBackend : public Backend {
 
 }  // namespace
 
-int core_count() { return count_of(allowed_cores()); }
+int core_count() { return count_of(usable_cores()); }
 
 std::shared_ptr<Backend> make_cpu_backend(std::shared_ptr<Cluster> cluster, int devices) {
   return std::make_shared<CpuBackend>(std::move(cluster), devices);

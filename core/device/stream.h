@@ -8,6 +8,7 @@
 #include "kernels/batch_norm.h"
 #include "kernels/convolution.h"
 #include "kernels/elements.h"
+#include "kernels/fused.h"
 
 namespace at {
 class Tensor;
@@ -68,10 +69,15 @@ class Stream {
 
   virtual void run(const kernels::Update& update) = 0;
   virtual void run(const kernels::DropoutMask& dropout) = 0;
+  virtual void run(const kernels::Fused& pass) = 0;
   /// Whether the next two take these tensors.
   virtual bool can_run(const kernels::NormForward& /*pass*/) const { return true; }
   virtual void run(const kernels::NormForward& pass) = 0;
   virtual void run(const kernels::NormBackward& pass) = 0;
+  /// The threads that its operators run on; 0 on a GPU.
+  virtual int team_size() const { return 0; }
+  /// Calls `work` on each of those with its number. An operator that it calls stays on that one thread.
+  virtual void run_on_team(const std::function<void(int)>& /*work*/) {}
   /// Null if it has only the library's kernels.
   virtual const kernels::Convolver* convolver() const { return nullptr; }
 };

@@ -24,8 +24,14 @@ class Transport {
   void send(const Parcel& parcel, int from, int to, Stream& stream);
   Parcel receive(int from, int to, Stream& stream);
 
-  /// Every device of the team ends with the same sum of their flat float32 tensors.
+  // These work in place, on flat tensors. In the last two, each device's own part is one of as many equal ones as the
+  // team has devices, in their order.
+  /// Every device of the team ends with the same sum.
   virtual void all_reduce(int team, int device, const at::Tensor& values, Stream& stream) = 0;
+  /// Each ends with the sum in its own part, and with anything in the others.
+  virtual void reduce_scatter(int team, int device, const at::Tensor& values, Stream& stream) = 0;
+  /// Each gives its own part, and ends with all.
+  virtual void all_gather(int team, int device, const at::Tensor& values, Stream& stream) = 0;
   /// Whether a process's threads must make their calls one at a time, in the Program's turns.
   virtual bool needs_turns() const = 0;
   /// To be held while a lane computes, as allocating memory or loading a kernel may hold back a process's launches.

@@ -9,6 +9,8 @@
 #include "core/engine/ops/tensors.h"
 #include "core/engine/runtime/executor.h"
 #include "core/engine/runtime/lane_threads.h"
+#include "core/engine/runtime/sample_outputs.h"
+#include "core/engine/runtime/state_pieces.h"
 #include "core/engine/state/optimizer.h"
 #include "core/engine/state/weight_source.h"
 
@@ -20,8 +22,19 @@ std::vector<std::byte> row_major_bytes(const at::Tensor& tensor) {
   return {bytes_of(plain).begin(), bytes_of(plain).end()};
 }
 
-/// Of a buffer that changes, the last reader has the newest value.
-int stage_holding(const DagState& state, const Plan& plan) { return plan.stage_of[state.readers.back()]; }
+void send_sized(Cluster& cluster, const std::vector<std::byte>& bytes, int rank) {
+  const std::size_t size = bytes.size();
+  cluster.send(std::as_bytes(std::span(&size, 1)), rank, kControlChannel);
+  cluster.send(bytes, rank, kControlChannel);
+}
+
+std::vector<std::byte> receive_sized(Cluster& cluster, int rank) {
+  std::size_t size = 0;
+  cluster.receive(std::as_writable_bytes(std::span(&size, 1)), rank, kControlChannel);
+  std::vector<std::byte> bytes(size);
+  cluster.receive(bytes, rank, kControlChannel);
+  return bytes;
+}
 
 bool any_went_wrong(const std::vector<at::Tensor>& peaks) {
   return std::ranges::any_of(peaks, [](const at::Tensor& it) { return !(it.item<double>() < kUnlimited); });
@@ -68,11 +81,12 @@ Engine::Engine(const std::shared_ptr<const Model>& model, const Plan& plan, cons
                const Recipe& recipe, const std::shared_ptr<Backend>& backend, const EngineOptions& options)
     : recipe_(recipe),
       loss_scale_(options.loss_scale),
-      uses_graphs_(plan.cuda_graphs && backend->queues_work()),
+      uses_graphs_(plan.cuda_graphs && backend->queues_work() && !splits_passes(plan)),
       stall_seconds_(options.stall_seconds),
       loader_threads_(options.loader_threads),
       executor_(std::make_shared<Executor>(model, plan, program, recipe, backend, options.before_instruction)),
-      splitter_(std::make_unique<BatchSplitter>(*model, plan)) {
+      splitter_(std::make_unique<BatchSplitter>(*model, plan)),
+      pieces_(std::make_unique<StatePieces>(*executor_)) {
   if (uses_graphs_) check_capturable(model->graph);
   std::vector<std::unique_ptr<Stream>> streams;
   for (const auto& lane : executor_->local().lanes)
@@ -160,8 +174,7 @@ bool Engine::runs_ahead() const { return executor_->backend().queues_work() && !
 
 LoaderOptions Engine::feeding(LoaderOptions options, bool for_training) const {
   options.threads = loader_threads_;
-  // The host counts what a model's own loss is divided by from the inputs of all samples.
-  if (!executor_->model().loss.factors.empty()) return options;
+  if (splitter_->reads_inputs()) return options;
   if (executor_->backend().queues_work()) options.form = SampleForm::bytes;
   if (executor_->backend().cluster().size() == 1) return options;
   options.inputs_read = [this, mode = for_training ? Mode::train : Mode::evaluate](int samples) {
@@ -209,13 +222,17 @@ StepResult Engine::finish() {
   return result;
 }
 
-Score Engine::evaluate(Batch batch, const BatchTotals* whole) {
+Score Engine::evaluate(Batch batch, const BatchTotals* whole, std::vector<SampleOutput>* outputs) {
   const SplitBatch all = splitter_->split(std::move(batch), Mode::evaluate, whole);
   const int at_a_time = executor_->plan().micro_batches;
   Score local;
   for (auto first = all.parts.begin(); first != all.parts.end(); first += at_a_time) {
-    issue({.mode = Mode::evaluate, .batch = {.parts = {first, first + at_a_time}, .pixel_scale = all.pixel_scale}});
-    local.add(local_score(*wait_for_oldest()));
+    issue({.mode = Mode::evaluate,
+           .batch = {.parts = {first, first + at_a_time}, .pixel_scale = all.pixel_scale, .limited = all.limited},
+           .keeps_predictions = outputs != nullptr});
+    const auto step = wait_for_oldest();
+    local.add(local_score(*step));
+    if (outputs != nullptr) gather_outputs(step->losses, executor_->backend().cluster(), *outputs);
   }
   std::array sums{local.loss_sum, local.classified, local.correct, local.in_top5};
   executor_->backend().cluster().sum(sums);
@@ -224,7 +241,7 @@ Score Engine::evaluate(Batch batch, const BatchTotals* whole) {
 
 void Engine::add_to(BatchTotals& totals, Batch batch) { splitter_->add_to(totals, std::move(batch)); }
 
-std::string Engine::explain_bad_loss() {
+Diagnostic Engine::explain_bad_loss() {
   const int stages = count_of(executor_->plan().stages);
   std::vector<double> forward(stages), backward(stages);
   for (int worker = 0; worker < count_of(executor_->program().workers); ++worker) {
@@ -235,16 +252,19 @@ std::string Engine::explain_bad_loss() {
   }
   executor_->backend().cluster().sum(forward);
   executor_->backend().cluster().sum(backward);
-  constexpr const char* kRemedy = "Lower --lr, use --clip-norm, or check the data.";
+  const Diagnostic remedy = diagnose("tame-the-loss", "Lower @lr, use @clip-norm, or check the data.");
   // Bad gradients spoil the weights of all stages before theirs, and so the next forward pass from its start.
   for (int stage = stages - 1; stage >= 0; --stage) {
     if (backward[stage] > 0)
-      return fmt::format("It began in the backward pass of stage {}, in the step before. {}", stage, kRemedy);
+      return diagnose("began-backward", "It began in the backward pass of stage {}, in the step before. {}", stage,
+                      remedy);
   }
   int stage = 0;
   while (stage < executor_->plan().stage_of[executor_->model().nodes.output_node] && forward[stage] == 0) ++stage;
-  return fmt::format("It began in the forward pass of stage {}. {}", stage,
-                     has_bad_numbers(last_->input.batch) ? "The batch holds NaN or infinity: fix the data." : kRemedy);
+  return diagnose("began-forward", "It began in the forward pass of stage {}. {}", stage,
+                  has_bad_numbers(last_->input.batch)
+                      ? diagnose("bad-batch", "The batch holds NaN or infinity: fix the data.")
+                      : remedy);
 }
 
 void Engine::restore(const std::function<std::optional<HostTensor>(int index, Slot)>& saved) {
@@ -252,46 +272,58 @@ void Engine::restore(const std::function<std::optional<HostTensor>(int index, Sl
   executor_->backend().cluster().gather("");
 }
 
-int Engine::holder_of(int index) const {
-  const DagState& facts = executor_->model().nodes.dag.state[index];
-  if (facts.readers.empty()) return 0;
-  const auto& workers = executor_->program().workers;
-  const int stage = stage_holding(facts, executor_->plan());
-  const auto first =
-      std::ranges::find_if(workers, [&](const Worker& it) { return it.stage == stage && it.replica == 0; });
-  return executor_->backend().process_of(first->device);
+std::vector<int> Engine::holders_of(int index) const {
+  std::vector<int> processes;
+  for (const Worker& it : pieces_->holders_of(index)) processes.push_back(executor_->backend().process_of(it.device));
+  sort_unique(processes);
+  return processes.empty() ? std::vector{0} : processes;
 }
 
-void Engine::copy_state(int index, Slot slot, DType type, std::span<std::byte> out) const {
+bool Engine::is_in_pieces(int index) const { return pieces_->is_in_pieces(index); }
+
+void Engine::copy_state(int index, Slot slot, DType type, std::vector<std::byte>& out) const {
+  if (is_in_pieces(index)) return pieces_->pack(index, slot, type, out);
   const Model& model = executor_->model();
-  const DagState& facts = model.nodes.dag.state[index];
   const State& state = model.graph.state[index];
-  const at::Tensor kept =
-      facts.readers.empty()
-          ? WeightSource(model).load(state)
-          : executor_->worker(stage_holding(facts, executor_->plan()), 0)->state().kept(state.value, slot);
-  if (kept.numel() * size_of(type) != std::ssize(out))
-    throw std::runtime_error(fmt::format("'{}' has changed its size, and cannot be saved.", facts.name));
+  const std::vector<Worker> holders = pieces_->holders_of(index);
+  const at::Tensor kept = holders.empty() ? WeightSource(model).load(state)
+                                          : executor_->worker(holders.front())->state().kept(state.value, slot);
+  if (kept.numel() != model.graph.values[state.value].type.elements())
+    throw std::runtime_error(fmt::format("'{}' has changed its size, and cannot be saved.", state.names.front()));
+  out.resize(kept.numel() * size_of(type));
   at::from_blob(out.data(), kept.sizes(), at::dtype(scalar_type_of(type))).copy_(kept.detach());
 }
 
-std::vector<std::byte> Engine::read_state(int index) {
-  const Graph& graph = executor_->model().graph;
-  const TensorType& type = graph.values[graph.state[index].value].type;
+std::span<const std::byte> Engine::bring_state(int index, DType type, const std::vector<std::byte>& own, int taker,
+                                               std::vector<std::byte>& room) const {
   Cluster& cluster = executor_->backend().cluster();
-  const int holder = holder_of(index);
-  std::vector<std::byte> bytes(cluster.is_root() || cluster.rank() == holder ? type.bytes() : 0);
-  if (cluster.rank() == holder) {
-    copy_state(index, kValueSlot, type.dtype, bytes);
-    if (!cluster.is_root()) cluster.send(std::exchange(bytes, {}), 0, kControlChannel);
-  } else if (cluster.is_root()) {
-    cluster.receive(bytes, holder, kControlChannel);
+  const std::vector<int> holders = holders_of(index);
+  if (cluster.rank() != taker) {
+    if (contains(holders, cluster.rank())) send_sized(cluster, own, taker);
+    return {};
   }
-  return bytes;
+  if (!is_in_pieces(index)) {
+    if (holders.front() == taker) return own;
+    return room = receive_sized(cluster, holders.front());
+  }
+  std::vector<std::vector<std::byte>> packs;
+  for (const int holder : holders) packs.push_back(holder == taker ? own : receive_sized(cluster, holder));
+  pieces_->join(index, type, packs, room);
+  return room;
 }
 
-std::vector<std::byte> initial_state(const Model& model, int index) {
-  return row_major_bytes(WeightSource(model).load(model.graph.state[index]));
+std::vector<std::byte> Engine::read_state(int index, Slot slot) {
+  const Graph& graph = executor_->model().graph;
+  const DType type = slot == kValueSlot ? graph.values[graph.state[index].value].type.dtype : DType::float32;
+  std::vector<std::byte> own, room;
+  if (contains(holders_of(index), executor_->backend().cluster().rank())) copy_state(index, slot, type, own);
+  const auto whole = bring_state(index, type, own, 0, room);
+  return {whole.begin(), whole.end()};
+}
+
+std::vector<std::byte> initial_state(const Model& model, int index, std::optional<DType> type) {
+  const at::Tensor tensor = WeightSource(model).load(model.graph.state[index]);
+  return row_major_bytes(type ? tensor.to(scalar_type_of(*type)) : tensor);
 }
 
 std::vector<double> numbers_in(std::vector<std::byte> bytes, DType type) {

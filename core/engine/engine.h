@@ -20,6 +20,7 @@ namespace stagecraft {
 class BatchSplitter;
 class Executor;
 class LaneThreads;
+class StatePieces;
 struct IssuedStep;
 struct SentPeaks;
 struct StepInput;
@@ -51,6 +52,13 @@ struct Score {
 struct BatchTotals {
   double samples = 0;
   std::vector<std::vector<double>> sums;  ///< as in LossSpec::factors
+};
+
+/// What the model says to one sample.
+struct SampleOutput {
+  std::size_t width = 0;           ///< the classes, or all of its outputs under a loss without a class axis
+  std::vector<float> predictions;  ///< `width` for each position
+  std::vector<float> targets;      ///< under a class axis, a class for each position; empty without targets
 };
 
 struct StepResult {
@@ -86,20 +94,26 @@ class Engine {
 
   // Only `explain_bad_loss` may be called while a step is unfinished.
   /// The model's own loss is that of `whole`, if the batch is a part of that.
-  Score evaluate(Batch batch, const BatchTotals* whole = nullptr);
+  /// `outputs`, if given, gets one for each sample, in every process.
+  Score evaluate(Batch batch, const BatchTotals* whole = nullptr, std::vector<SampleOutput>* outputs = nullptr);
   void add_to(BatchTotals& totals, Batch batch);
-  /// The row-major bytes of `graph.state[index]` on the root, and nothing on the other processes.
-  std::vector<std::byte> read_state(int index);
+  /// The row-major bytes of `graph.state[index]` on the root, and nothing on the other processes. A slot is float32.
+  std::vector<std::byte> read_state(int index, Slot slot = kValueSlot);
   /// After a step whose loss is not finite: a sentence on where that began.
-  std::string explain_bad_loss();
+  Diagnostic explain_bad_loss();
   /// Overwrites each tensor for which `saved` gives one. It is called on the lanes, at the same time.
   void restore(const std::function<std::optional<HostTensor>(int index, Slot)>& saved);
 
-  // Any process may call these two on its own, between steps.
-  /// The process that has the newest value of `graph.state[index]`.
-  int holder_of(int index) const;
-  /// In that process: converts to `type`, and writes row-major.
-  void copy_state(int index, Slot slot, DType type, std::span<std::byte> out) const;
+  // Any process may call these on its own, between steps.
+  /// The processes that have the newest value of `graph.state[index]`, or pieces of it.
+  std::vector<int> holders_of(int index) const;
+  bool is_in_pieces(int index) const;
+  /// In one of those: what it has, converted to `type`. A tensor that is not in pieces is row-major.
+  void copy_state(int index, Slot slot, DType type, std::vector<std::byte>& out) const;
+  /// From any thread, and called by the holders and the `taker` together: gives that process the whole tensor, made of
+  /// the copies. It is `own`, or lies in `room`.
+  std::span<const std::byte> bring_state(int index, DType type, const std::vector<std::byte>& own, int taker,
+                                         std::vector<std::byte>& room) const;
 
  private:
   bool scales_loss() const;
@@ -115,6 +129,7 @@ class Engine {
   std::optional<int> loader_threads_;
   std::shared_ptr<Executor> executor_;
   std::unique_ptr<BatchSplitter> splitter_;
+  std::unique_ptr<StatePieces> pieces_;
   std::unique_ptr<LaneThreads> lanes_;
   std::deque<std::shared_ptr<const IssuedStep>> unfinished_;
   std::shared_ptr<const IssuedStep> last_;  ///< the training step that was finished last
@@ -124,7 +139,7 @@ class Engine {
 };
 
 /// The row-major bytes that `graph.state[index]` starts with.
-std::vector<std::byte> initial_state(const Model& model, int index);
+std::vector<std::byte> initial_state(const Model& model, int index, std::optional<DType> type = {});
 
 std::vector<double> numbers_in(std::vector<std::byte> bytes, DType type);
 

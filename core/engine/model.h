@@ -8,6 +8,7 @@
 #include "core/engine/loss_spec.h"
 #include "core/model/nodes.h"
 #include "core/model/operators.h"
+#include "core/model/rewrites/lora.h"
 
 namespace stagecraft {
 
@@ -29,12 +30,22 @@ struct Model {
   std::map<ValueId, double> masks;           ///< values that stand for a dropout, and what turns each off
   std::shared_ptr<KernelChoices> kernels;    ///< null if only the library's may run
   bool needs_two_samples = false;            ///< alone, a sample would give a BatchNorm one value for each channel
+  bool in_eval_mode = false;                 ///< as it was exported
+  std::vector<Adapter> adapters;
+  std::map<ValueId, std::uint32_t> checksums;  ///< of frozen tensors, as the run had them whose weights these are
+
+  // Of the model that one rank of a tensor-parallel group runs.
+  const Model* whole = nullptr;
+  std::vector<std::optional<Division>> divisions;  ///< per state
 };
 
 /// One of the tensors that training keeps for an entry of the model's state: its value, or an index into
 /// `optimizer_slots`.
 using Slot = int;
 inline constexpr Slot kValueSlot = -1;
+
+/// Whether anything in training changes that entry of the state.
+bool is_changed(const Model& model, int index);
 
 /// By LibTorch's schemas. Throws InputError, naming the operator and its module, if it cannot run.
 Aliasing aliasing_of(const Operation& operation);

@@ -4,20 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "core/estimate/node_costs.h"
 #include "core/plan/plan.h"
 
 namespace stagecraft {
-
-/// A device by its maker's peak figures.
-struct DataSheet {
-  std::string name;
-  double fp32_flops = 0;  ///< per second, without TF32
-  double bf16_flops = 0;  ///< dense
-  double memory_bandwidth = 0;
-  double efficiency = 0.6;           ///< the share of those peaks that kernels are assumed to reach
-  double launch_seconds = 8e-6;      ///< assumed for each pass of each node
-  std::optional<double> fp16_flops;  ///< if it is not that of bf16
-};
 
 struct Link {
   double bandwidth = kUnlimited;  ///< bytes per second, one way
@@ -34,10 +24,12 @@ struct Hardware {
   std::vector<double> speeds;   ///< per device; empty if all are 1
   std::optional<Link> link;     ///< within a node; without it, as profiled
   std::optional<Link> network;  ///< between nodes; without it, like the link
+  int network_cards = 1;        ///< of a node, which divide its bandwidth
 };
 
-/// The profile as it would be on that hardware. With a data sheet, all times are replaced by a roofline estimate, for
+/// The profile as it would be on that hardware. With a data sheet, all times are replaced by an estimate, for
 /// which the profile needs no costs. Throws InputError if it then lacks the operation counts, as PipeDream's do.
-Profile on_machine(Profile profile, const Hardware& hardware, Precision precision = Precision::fp32);
+Profile on_machine(Profile profile, const Hardware& hardware, const Conditions& conditions = {},
+                   const Constants& constants = fitted_constants());
 
 }  // namespace stagecraft

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include <array>
 #include "core/base/files.h"
 #include "core/base/indices.h"
 #include "core/base/units.h"
@@ -17,18 +18,8 @@ namespace {
 constexpr int kMachineVersion = 1;
 constexpr double kTera = 1e12, kGiga = 1e9, kGibi = 1 << 30, kMicro = 1e-6;
 
-Hardware preset(const char* name, const char* device, double fp32, double bf16, double memory, double bandwidth,
-                double link, int devices, std::optional<double> fp16 = {}) {
-  DataSheet sheet{device, fp32 * kTera, bf16 * kTera, bandwidth * kGiga};
-  if (fp16) sheet.fp16_flops = *fp16 * kTera;
-  return {.name = name,
-          .device = sheet,
-          .devices = devices,
-          .node_devices = devices,
-          .memory = memory * kGibi,
-          .link = Link{link * kGiga, 5 * kMicro},
-          .network = Link{25 * kGiga, 10 * kMicro}};
-}
+constexpr std::array<std::string_view, kArchitectures> kArchitectureNames{"volta", "turing", "ampere",
+                                                                          "ada",   "hopper", "geforce"};
 
 const Hardware& find_preset(const std::string& name, const Diagnostic& complaint) {
   const auto& presets = machine_presets();
@@ -51,11 +42,19 @@ void read_amount(const Members& members, const char* key, double unit, double& o
   out = amount * unit;
 }
 
+void read_count(const Members& members, const char* key, int& count) {
+  if (members.find(key) == nullptr) return;
+  count = members.required<int>(key);
+  if (count < 1 || count > kMaxDevices)
+    reject("{}: \"{}\" is {}. Give 1 to {}.", members.where(), key, count, kMaxDevices);
+}
+
 /// What the file leaves out stays as in `known`, a preset's or the like.
 std::optional<Link> read_link(const Members& machine, const char* key, const std::optional<Link>& known) {
   if (machine.find(key) == nullptr) return std::nullopt;
   const Members members = machine.object(key);
-  members.allow_only({"bandwidth", "latency_us"});
+  std::string_view(key) == "network" ? members.allow_only({"bandwidth", "latency_us", "cards"})
+                                     : members.allow_only({"bandwidth", "latency_us"});
   if (!known && members.find("bandwidth") == nullptr) reject("{}: needs \"bandwidth\". Add it.", members.where());
   Link link = known.value_or(Link{});
   read_amount(members, "bandwidth", 1, link.bandwidth);
@@ -64,8 +63,8 @@ std::optional<Link> read_link(const Members& machine, const char* key, const std
 }
 
 DataSheet read_sheet(const Members& members) {
-  members.allow_only(
-      {"name", "fp32_tflops", "bf16_tflops", "fp16_tflops", "memory_bandwidth", "efficiency", "launch_us"});
+  members.allow_only({"name", "fp32_tflops", "bf16_tflops", "fp16_tflops", "memory_bandwidth", "efficiency",
+                      "launch_us", "architecture", "multiprocessors"});
   DataSheet sheet{"the machine file's device"};
   members.read("name", sheet.name);
   read_amount(members, "fp32_tflops", kTera, sheet.fp32_flops);
@@ -73,12 +72,27 @@ DataSheet read_sheet(const Members& members) {
   read_amount(members, "bf16_tflops", kTera, sheet.bf16_flops);
   if (members.find("fp16_tflops") != nullptr) read_amount(members, "fp16_tflops", kTera, sheet.fp16_flops.emplace());
   read_amount(members, "memory_bandwidth", 1, sheet.memory_bandwidth);
-  read_amount(members, "launch_us", kMicro, sheet.launch_seconds, true);
-  members.read("efficiency", sheet.efficiency);
+  if (members.find("launch_us") != nullptr)
+    read_amount(members, "launch_us", kMicro, sheet.launch_seconds.emplace(), true);
+  if (members.find("efficiency") != nullptr) sheet.efficiency = members.required<double>("efficiency");
+  read_count(members, "multiprocessors", sheet.multiprocessors);
+  std::string architecture = "ampere";
+  members.read("architecture", architecture);
+  const auto* known =
+      std::ranges::find_if(kArchitectureNames, [&](std::string_view it) { return same_word(it, architecture); });
+  if (known == kArchitectureNames.end())
+    reject("{}: \"architecture\" is '{}'. Give the most similar of {}.", members.where(), architecture,
+           fmt::join(kArchitectureNames, ", "));
+  sheet.architecture = static_cast<Architecture>(known - kArchitectureNames.begin());
+  for (const Hardware& preset : machine_presets()) {
+    if (preset.device->name != sheet.name || sheet.efficiency) continue;
+    sheet.fitted_fp32 = preset.device->fitted_fp32;
+    sheet.fitted_narrow = preset.device->fitted_narrow;
+  }
   if (sheet.fp32_flops == 0 || sheet.memory_bandwidth == 0)
     reject("{}: needs \"fp32_tflops\" and \"memory_bandwidth\". Add them from the data sheet.", members.where());
-  if (sheet.efficiency <= 0 || sheet.efficiency > 1)
-    reject("{}: \"efficiency\" is {}. Give a share above 0, up to 1.", members.where(), sheet.efficiency);
+  if (sheet.efficiency && (*sheet.efficiency <= 0 || *sheet.efficiency > 1))
+    reject("{}: \"efficiency\" is {}. Give a share above 0, up to 1.", members.where(), *sheet.efficiency);
   return sheet;
 }
 
@@ -89,32 +103,9 @@ std::string rate_text(double bytes) { return fmt::format("{} GB/s", in_units(byt
 
 }  // namespace
 
-const std::vector<Hardware>& machine_presets() {
-  // TFLOP/s in float32 and bfloat16, GiB, GB/s of memory and of the link one way, and the GPUs of a usual node. The
-  // T4 and V100 have no units for bfloat16.
-  static const std::vector<Hardware> presets{
-      preset("t4", "NVIDIA T4", 8.1, 8.1, 16, 320, 16, 4, 65),
-      preset("v100", "NVIDIA V100 SXM2 32GB", 15.7, 15.7, 32, 900, 150, 8, 125),
-      preset("a100-40gb", "NVIDIA A100 SXM 40GB", 19.5, 312, 40, 1555, 300, 8),
-      preset("a100-80gb", "NVIDIA A100 SXM 80GB", 19.5, 312, 80, 2039, 300, 8),
-      preset("h100", "NVIDIA H100 SXM", 67, 989, 80, 3350, 450, 8),
-      preset("h200", "NVIDIA H200 SXM", 67, 989, 140, 4800, 450, 8),
-      preset("l4", "NVIDIA L4", 30.3, 121, 24, 300, 32, 4),
-      preset("l40s", "NVIDIA L40S", 91.6, 362, 48, 864, 32, 8),
-      preset("rtx-3090", "NVIDIA GeForce RTX 3090", 35.6, 71, 24, 936, 32, 2),
-      preset("rtx-4090", "NVIDIA GeForce RTX 4090", 82.6, 165, 24, 1008, 32, 2),
-  };
-  return presets;
-}
-
 Hardware load_machine(const std::string& source) {
   if (is_file(source)) return parse_machine(read_file(source), source);
   return find_preset(source, diagnose("unknown-machine", "@machine: '{}' is neither a file nor a preset.", source));
-}
-
-Profile on_machine(Profile profile, const Settings& settings) {
-  if (settings.options.machine.empty()) return profile;
-  return on_machine(std::move(profile), load_machine(settings.options.machine), settings.recipe.working_precision());
 }
 
 Hardware parse_machine(std::string_view text, const std::string& source) {
@@ -135,12 +126,8 @@ Hardware parse_machine(std::string_view text, const std::string& source) {
   members.read("speeds", hardware.speeds);
   check_speeds(hardware.speeds, source + ": \"speeds\"");
   if (!hardware.speeds.empty()) hardware.devices = count_of(hardware.speeds);
-  for (const auto& [key, count] :
-       {std::pair("devices", &hardware.devices), {"devices_per_node", &hardware.node_devices}}) {
-    if (members.find(key) == nullptr) continue;
-    *count = members.required<int>(key);
-    if (*count < 1 || *count > kMaxDevices) reject("{}: \"{}\" is {}. Give 1 to {}.", source, key, *count, kMaxDevices);
-  }
+  read_count(members, "devices", hardware.devices);
+  read_count(members, "devices_per_node", hardware.node_devices);
   if (!hardware.speeds.empty() && count_of(hardware.speeds) != hardware.devices)
     reject("{}: has {} \"speeds\" for {} \"devices\". Give one for each.", source, hardware.speeds.size(),
            hardware.devices);
@@ -148,6 +135,7 @@ Hardware parse_machine(std::string_view text, const std::string& source) {
   if (const auto link = read_link(members, "link", hardware.link)) hardware.link = link;
   if (const auto network = read_link(members, "network", hardware.network ? hardware.network : hardware.link))
     hardware.network = network;
+  if (members.find("network") != nullptr) read_count(members.object("network"), "cards", hardware.network_cards);
   return hardware;
 }
 
@@ -158,8 +146,10 @@ std::string format_machine(const Hardware& hardware) {
                       {"fp32_tflops", in_units(sheet->fp32_flops, kTera)},
                       {"bf16_tflops", in_units(sheet->bf16_flops, kTera)},
                       {"memory_bandwidth", rate_text(sheet->memory_bandwidth)},
-                      {"efficiency", sheet->efficiency},
-                      {"launch_us", in_units(sheet->launch_seconds, kMicro)}};
+                      {"architecture", kArchitectureNames.at(static_cast<std::size_t>(sheet->architecture))},
+                      {"multiprocessors", sheet->multiprocessors}};
+    if (sheet->efficiency) json["device"]["efficiency"] = *sheet->efficiency;
+    if (sheet->launch_seconds) json["device"]["launch_us"] = in_units(*sheet->launch_seconds, kMicro);
     if (sheet->fp16_flops) json["device"]["fp16_tflops"] = in_units(*sheet->fp16_flops, kTera);
   }
   json["devices"] = hardware.devices;
@@ -170,6 +160,7 @@ std::string format_machine(const Hardware& hardware) {
     if (link && std::isfinite(link->bandwidth)) json[key]["bandwidth"] = rate_text(link->bandwidth);
     if (link) json[key]["latency_us"] = in_units(link->latency, kMicro);
   }
+  if (hardware.network && hardware.network_cards > 1) json["network"]["cards"] = hardware.network_cards;
   return dump_json(json, 2) + "\n";
 }
 

@@ -31,6 +31,12 @@ int pipelines_of(const Plan& plan) {
   return plan.micro_batches % pipelines == 0 ? pipelines : 1;
 }
 
+void require_whole_stages(const Plan& plan) {
+  if (splits_passes(plan))
+    refuse("export-divided",
+           "PyTorch's pipelining takes whole stages. Plan with @tensor-parallel=1 and @shard-weights=off.");
+}
+
 std::string place_of(const DagNode& node) {
   return node.module.empty() ? fmt::format("'{}'", node.name) : fmt::format("'{}' in '{}'", node.name, node.module);
 }
@@ -54,6 +60,7 @@ std::vector<int> positions_of(const Dag& dag, const Plan& plan) {
 }  // namespace
 
 std::string schedule_csv(const Profile& profile, const Plan& plan) {
+  require_whole_stages(plan);
   // A Program leaves out the backward passes that have nothing to do, and divides the last one among the buckets whose
   // reductions it overlaps. PyTorch wants each pass once.
   Profile complete = profile;
@@ -74,27 +81,33 @@ std::string schedule_csv(const Profile& profile, const Plan& plan) {
   return text;
 }
 
-std::string split_spec(const Dag& dag, const Plan& plan) {
+std::vector<SplitPoint> checked_split_points(const Dag& dag, const Plan& plan) {
+  require_whole_stages(plan);
   if (plan.stages.size() > 1 && std::ranges::all_of(dag.nodes, &std::string::empty, &DagNode::module))
     refuse("no-modules",
            "A split_spec names modules, and this model names none. Plan a zoo model or a .pt2 file with submodules.");
   const std::vector<int> positions = positions_of(dag, plan);
-  const auto points = split_points(dag, positions);
-  std::string entries;
+  std::vector<SplitPoint> found;
   std::vector<Diagnostic> misplaced;
-  for (int cut = 0; cut < count_of(points); ++cut) {
-    if (const auto& point = points[cut]) {
-      entries += fmt::format("    {:?}: SplitPoint.{},\n", point->module, point->end ? "END" : "BEGINNING");
-    } else {
-      misplaced.push_back(diagnose("misplaced-cut", "the cut after stage {}, between {} and {}", cut,
-                                   place_of(dag.nodes[positions[cut] - 1]), place_of(dag.nodes[positions[cut]])));
-    }
+  for (const auto& point : split_points(dag, positions)) {
+    const std::size_t cut = found.size();
+    found.push_back(point.value_or(SplitPoint()));
+    if (point) continue;
+    misplaced.push_back(diagnose("misplaced-cut", "the cut after stage {}, between {} and {}", cut,
+                                 place_of(dag.nodes[positions[cut] - 1]), place_of(dag.nodes[positions[cut]])));
   }
   if (!misplaced.empty()) {
     refuse("cut-within-module",
            "A split_spec cuts either before or after a module that is called once, so it cannot express {}. {}",
            joined(misplaced, "; "), module_cuts_remedy());
   }
+  return found;
+}
+
+std::string split_spec(const Dag& dag, const Plan& plan) {
+  std::string entries;
+  for (const SplitPoint& point : checked_split_points(dag, plan))
+    entries += fmt::format("    {:?}: SplitPoint.{},\n", point.module, point.end ? "END" : "BEGINNING");
   return fmt::format(R"({} Use it so:
 #     pipe = torch.distributed.pipelining.pipeline(model, (micro_batch,), split_spec=split_spec)
 from torch.distributed.pipelining import SplitPoint
@@ -108,6 +121,7 @@ micro_batches = {}
 }
 
 std::vector<Diagnostic> pytorch_warnings(const Dag& dag, const Plan& plan) {
+  if (plan.framework != Framework::stagecraft) return {};
   std::vector<Diagnostic> warnings;
   if (std::ranges::any_of(plan.stages, [](const StageSettings& it) { return it.replicas > 1; })) {
     warnings.emplace_back(diagnose("export-without-replicas",
@@ -123,6 +137,11 @@ std::vector<Diagnostic> pytorch_warnings(const Dag& dag, const Plan& plan) {
         "export-unties",
         "Several stages hold '{}', and PyTorch trains their copies apart. Sum their gradients before each update.",
         shared->name));
+  }
+  if (dag.tokens > 0 && plan.stages.size() > 2) {
+    warnings.push_back(diagnose("export-skips",
+                                "Masks and rotary tables skip stages, which a split_spec cannot train. Export a script "
+                                "with @framework=pytorch."));
   }
   std::vector<bool> fed(dag.nodes.size());
   const DagTensor* forked = nullptr;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/diagnostic.h"
+#include "core/partition/module_cuts.h"
 #include "core/plan/plan.h"
 #include "core/plan/profile.h"
 
@@ -17,6 +18,9 @@ std::string schedule_csv(const Profile& profile, const Plan& plan);
 
 /// How each text of `split_spec` begins, which tells it from a user's own Python file.
 inline constexpr std::string_view kSplitSpecMark = "# Written by Stagecraft.";
+
+/// One for each cut. Throws InputError like the next.
+std::vector<SplitPoint> checked_split_points(const Dag& dag, const Plan& plan);
 
 /// A Python module that defines `split_spec`, `stage_ranks` and `micro_batches`. Throws InputError, naming the cut, if
 /// one is not where a module begins or ends.

@@ -117,9 +117,10 @@ struct SafetensorsFile::Content {
   struct Place {
     std::size_t tensor;
     std::int64_t start;  ///< in bytes from the start of the file
+    std::size_t file = 0;
   };
 
-  ByteSource file;
+  std::vector<ByteSource> files;
   std::vector<NamedType> tensors;
   std::map<std::string, Place, std::less<>> places;
 };
@@ -127,7 +128,7 @@ struct SafetensorsFile::Content {
 SafetensorsFile::SafetensorsFile(const std::filesystem::path& path) : SafetensorsFile(ByteSource::of_file(path)) {}
 
 SafetensorsFile::SafetensorsFile(const ByteSource& file) {
-  auto content = std::make_shared<Content>(Content{file});
+  auto content = std::make_shared<Content>(Content{{file}});
   const std::string& name = file.name();
   const std::string header = read_header(file);
   const std::int64_t data_start = kLengthBytes + std::ssize(header);
@@ -147,6 +148,19 @@ SafetensorsFile::SafetensorsFile(const ByteSource& file) {
   content_ = std::move(content);
 }
 
+SafetensorsFile SafetensorsFile::joined_with(const SafetensorsFile& other) const {
+  auto all = std::make_shared<Content>(*content_);
+  for (const auto& [name, place] : other.content_->places) {
+    if (all->places.try_emplace(name, Content::Place{all->tensors.size(), place.start, all->files.size() + place.file})
+            .second)
+      all->tensors.push_back(other.tensors()[place.tensor]);
+  }
+  all->files.insert(all->files.end(), other.content_->files.begin(), other.content_->files.end());
+  SafetensorsFile joined = *this;
+  joined.content_ = std::move(all);
+  return joined;
+}
+
 const std::vector<NamedType>& SafetensorsFile::tensors() const { return content_->tensors; }
 
 const TensorType* SafetensorsFile::find(std::string_view name) const {
@@ -156,11 +170,12 @@ const TensorType* SafetensorsFile::find(std::string_view name) const {
 
 void SafetensorsFile::read(std::string_view name, std::int64_t offset, std::span<std::byte> out) const {
   const auto place = content_->places.find(name);
-  if (place == content_->places.end()) reject("{}: has no tensor '{}'. Check the path.", content_->file.name(), name);
+  if (place == content_->places.end())
+    reject("{}: has no tensor '{}'. Check the path.", content_->files.front().name(), name);
   if (offset < 0 || offset > content_->tensors[place->second.tensor].type.bytes() - std::ssize(out)) {
     throw std::out_of_range(fmt::format("{} bytes at {} are outside tensor '{}'", out.size(), offset, name));
   }
-  content_->file.read(place->second.start + offset, out);
+  content_->files[place->second.file].read(place->second.start + offset, out);
 }
 
 void write_safetensors(const std::filesystem::path& path, const std::vector<NamedType>& tensors,

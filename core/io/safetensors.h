@@ -26,6 +26,8 @@ class SafetensorsFile {
   /// Throws InputError for a missing, truncated or foreign file.
   explicit SafetensorsFile(const std::filesystem::path& path);
   explicit SafetensorsFile(const ByteSource& file);
+  /// With the tensors of `other` that it lacks.
+  SafetensorsFile joined_with(const SafetensorsFile& other) const;
 
   const std::vector<NamedType>& tensors() const;
   /// Null if there is no such tensor.

@@ -1,1 +1,1 @@
-stagecraft_library(model SUBFOLDERS batch pt2 zoo PUBLIC stagecraft_settings)
+stagecraft_library(model SUBFOLDERS batch decoders fusion pt2 rewrites split zoo PUBLIC stagecraft_settings)

@@ -19,6 +19,17 @@ std::vector<bool> reached_by_all_earlier(const std::vector<int>& next) {
   return reached;
 }
 
+double largest_share(const Dag& dag, const std::map<int, std::vector<int>>& branches) {
+  double all = 0, most = 0;
+  for (const auto& [root, nodes] : branches) {
+    const double own = std::accumulate(nodes.begin(), nodes.end(), 0.0,
+                                       [&](double sum, int node) { return sum + dag.nodes[node].flops; });
+    all += own;
+    most = std::max(most, own);
+  }
+  return all > 0 ? most / all : 0;
+}
+
 class Components {
  public:
   explicit Components(int count) : parent_(count) { std::iota(parent_.begin(), parent_.end(), 0); }
@@ -34,7 +45,7 @@ class Components {
 
 }  // namespace
 
-std::vector<Branches> find_branches(const Dag& dag, const std::vector<int>& nodes) {
+std::vector<Branches> find_branches(const Dag& dag, const std::vector<int>& nodes, double most_share) {
   const int count = count_of(nodes);
   std::vector<int> position(dag.nodes.size(), -1);
   for (int i = 0; i < count; ++i) position[nodes[i]] = i;
@@ -72,6 +83,7 @@ std::vector<Branches> find_branches(const Dag& dag, const std::vector<int>& node
   for (int begin = 0, end = 0; begin < count; begin = end) {
     std::map<int, std::vector<int>> branches;
     for (; end < count && section[end] == section[begin]; ++end) branches[components.root(end)].push_back(nodes[end]);
+    if (largest_share(dag, branches) > most_share) branches = {{0, {nodes.begin() + begin, nodes.begin() + end}}};
     if (branches.size() == 1 && !sections.empty() && sections.back().size() == 1) {
       sections.back()[0].insert(sections.back()[0].end(), nodes.begin() + begin, nodes.begin() + end);
       continue;

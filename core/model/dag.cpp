@@ -29,6 +29,11 @@ Adjacency adjacency_of(const Dag& dag) {
   return adjacency;
 }
 
+const TensorSplit* split_of(const Dag& dag, int degree) {
+  const auto found = std::ranges::find(dag.splits, degree, &TensorSplit::degree);
+  return found != dag.splits.end() ? &*found : nullptr;
+}
+
 int edge_count(const Dag& dag) {
   int edges = 0;
   for (const auto& successors : adjacency_of(dag).successors) edges += count_of(successors);

@@ -46,6 +46,7 @@ constexpr auto kProducts = std::to_array<std::pair<std::string_view, std::string
                                                                                          {"cdist_forward", "x1"},
                                                                                          {"dot", "self"},
                                                                                          {"euclidean_dist", "x1"},
+                                                                                         {"experts", "input"},
                                                                                          {"grouped_mm", "self"},
                                                                                          {"inner", "self"},
                                                                                          {"int_mm", "self"},

@@ -20,6 +20,7 @@ template <typename AnOperation, typename Visit>
 void visit_operation(AnOperation& operation, const Visit& visit) {
   for (auto& named : operation.arguments) visit_argument(named.argument, visit);
   if (operation.counter != kNoValue) visit(operation.counter);
+  if (operation.division && operation.division->length != kNoValue) visit(operation.division->length);
   for (auto& block : operation.blocks) {
     for (auto& inner : block.operations) visit_operation(inner, visit);
     for (auto& result : block.results) {

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <memory>
 #include "core/base/diagnostic.h"
 #include "core/io/tensor_type.h"
 
@@ -20,8 +21,9 @@ struct Value {
   std::string name;
   bool is_tensor = true;
   TensorType type;
-  Shape strides;              ///< empty for a row-major tensor
-  std::vector<bool> dynamic;  ///< per axis: whether its size follows the inputs'
+  Shape strides;                       ///< empty for a row-major tensor
+  std::vector<bool> dynamic;           ///< per axis: whether its size follows the inputs'
+  std::vector<std::uint64_t> symbols;  ///< per axis, if known: equal for dynamic sizes that are always equal
 };
 
 struct Ref {
@@ -63,6 +65,51 @@ inline constexpr const char* kCond = "stagecraft::cond";       ///< runs its fir
 inline constexpr const char* kCopy = "stagecraft::copy";       ///< copies `self`, with its axes laid out in `order`
 inline constexpr const char* kStore = "stagecraft::store";     ///< the buffer `self` holds `value` from now on
 
+/// Gives `self` in training, and a copy of `other` in evaluation.
+inline constexpr const char* kByMode = "stagecraft::by_mode";
+
+/// For each token and each of its `choice` of experts, `input` times that expert's matrix in `weight`, as in `linear`.
+inline constexpr const char* kExperts = "stagecraft::experts";
+
+// Those of tensor parallelism. Each has a Division, and the first three are the collectives.
+inline constexpr const char* kAllGather = "stagecraft::all_gather";          ///< the whole, from the ranks' parts
+inline constexpr const char* kReduceScatter = "stagecraft::reduce_scatter";  ///< this rank's part of the ranks' sum
+inline constexpr const char* kAllReduce = "stagecraft::all_reduce";
+inline constexpr const char* kOwnPart = "stagecraft::own_part";
+inline constexpr const char* kAddOnce = "stagecraft::add_once";              ///< adds `other` on rank 0 alone
+inline constexpr const char* kEmbeddingPart = "stagecraft::embedding_part";  ///< gives 0 for other ranks' rows
+/// From a rank's part of the logits, two for each row that give the same cross-entropy: the target's, and one for all
+/// the others. The second result has the targets' places among all ranks' pairs.
+inline constexpr const char* kCondenseLogits = "stagecraft::condense_logits";
+
+/// How the ranks of a tensor-parallel group divide an axis. It is `outer` runs of `units` equal pieces, such as heads,
+/// and each rank has some neighbouring pieces of each run:
+///
+///     queries, keys and values of 4 heads, on 2 ranks:   0 0 1 1 | 0 0 1 1 | 0 0 1 1
+struct Division {
+  int axis = 0;
+  std::int64_t outer = 1;
+  std::int64_t units = 1;
+  std::int64_t size = 1;      ///< of the whole axis
+  ValueId length = kNoValue;  ///< if set, this number is both the units and the size
+  int rank = 0;
+  int degree = 1;
+
+  /// Where a rank's part of each run begins. The last rank's is the largest.
+  std::int64_t start_of(int which) const { return units * which / degree * (size / outer / units); }
+  std::int64_t run_of(int which) const { return start_of(which + 1) - start_of(which); }
+  std::int64_t own_size() const { return outer * run_of(rank); }
+};
+
+/// When an operation runs.
+enum class When { always, training, evaluation };
+
+/// An embedding's `max_norm` and `norm_type`.
+struct NormLimit {
+  double max_norm = 0;
+  double norm_type = 2;
+};
+
 struct Autocast {
   bool enabled = false;
   DType dtype = DType::bfloat16;
@@ -95,6 +142,12 @@ struct Operation {
   bool writes = false;         ///< whether it changes that argument, which nothing reads afterwards
   ValueId counter = kNoValue;  ///< BatchNorm's `num_batches_tracked`
 
+  When when = When::always;
+  std::optional<NormLimit> norm_limit;  ///< of an embedding: the rows that a batch reads are scaled before its passes
+
+  std::optional<Division> division;  ///< of our own operators, and of a dropout's mask
+
+  bool runs_in(bool training) const { return when != (training ? When::evaluation : When::training); }
   const Argument* find(std::string_view argument) const;
   /// kNoValue unless that argument is a value.
   ValueId value_of(std::string_view argument) const;
@@ -125,6 +178,10 @@ struct State {
   bool trainable = false;
   bool persistent = true;                                        ///< whether it is in the `state_dict`
   std::variant<std::monostate, StoredData, Initialiser> source;  ///< none if it was exported on the meta device
+
+  // Set from the recipe.
+  double rate_scale = 1;
+  bool decays = true;
 };
 
 struct Port {
@@ -144,6 +201,10 @@ struct Graph {
   bool dynamic_batch = true;
   std::string archive;            ///< the file that StoredData refers to
   std::vector<Diagnostic> notes;  ///< what the user should know about this model
+
+  // What stagecraft.export adds.
+  std::shared_ptr<const Graph> evaluation;  ///< the model in eval mode, until it is merged into this
+  bool has_both_modes = false;              ///< it has been
 
   ValueId add(Value value);
   /// Per value, its index in `state`, or -1.

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/model/blocks.h"
 #include "core/model/operators.h"
 #include "core/model/work.h"
 
@@ -99,6 +100,8 @@ class Grouping {
     for (auto& operations : nodes_.operations) sort_unique(operations);
     for (DagTensor& tensor : nodes_.dag.tensors) sort_unique(tensor.readers);
     for (DagState& state : nodes_.dag.state) sort_unique(state.readers);
+    mark_matrices();
+    mark_blocks(nodes_.dag);
     count_work(graph_, nodes_);
     return std::move(nodes_);
   }
@@ -154,6 +157,8 @@ class Grouping {
          .splittable = layer && state_of_[layer->weight] >= 0,
          .arguments = arguments_text(graph_, state_of_, shown)});
     nodes_.own_operation.push_back(index);
+    if (const ValueId table = operation.value_of("weight"); operation.norm_limit && state_of_[table] >= 0)
+      nodes_.dag.state[state_of_[table]].rescaled = true;
     nodes_.operations.emplace_back();
     nodes_.dag.batch_norm |=
         operation.target.find("batch_norm") != std::string::npos && training_flag(operation) != nullptr;
@@ -198,6 +203,18 @@ class Grouping {
       if (node_making(id) >= 0 && node_making(id) != node) tensor_for(id).readers.push_back(node);
     });
     nodes_.operations[node].insert(nodes_.operations[node].end(), passed.begin(), passed.end());
+  }
+
+  void mark_matrices() {
+    const std::vector<bool> feeds = feeds_a_layer(graph_);
+    for (int index = 0; index < count_of(graph_.state); ++index) {
+      DagState& state = nodes_.dag.state[index];
+      state.matrix = !state.readers.empty() && std::ranges::all_of(state.readers, [&](int node) {
+        const Operation& operation = graph_.operations[nodes_.own_operation[node]];
+        const auto layer = layer_of(graph_, operation);
+        return layer && layer->weight == graph_.state[index].value && feeds[operation.results.at(0)];
+      });
+    }
   }
 
   /// A buffer is stored by the last node that has to do with it.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/base/indices.h"
+#include "core/model/batch/axes.h"
 #include "core/model/writes.h"
 
 namespace stagecraft {
@@ -112,6 +113,24 @@ void make_names_unique(Graph& graph) {
   }
 }
 
+/// The export scales the rows in the parameter itself, which the passes of a step must not do.
+void take_norm_limits(Graph& graph) {
+  std::map<ValueId, ValueId> detached;
+  std::map<ValueId, NormLimit> pending;
+  const auto is_renorm = [](const Operation& it) { return it.target == "aten::embedding_renorm_"; };
+  for (Operation& operation : graph.operations) {
+    const ValueId self = operation.value_of("self");
+    if (operation.target == "aten::detach") detached[operation.results.at(0)] = self;
+    if (is_renorm(operation)) {
+      pending[detached.contains(self) ? detached[self] : self] = {number_in(operation, "max_norm").value_or(0),
+                                                                  number_in(operation, "norm_type").value_or(2)};
+    } else if (operation.target.find("embedding") != std::string::npos) {
+      if (auto limit = pending.extract(operation.value_of("weight"))) operation.norm_limit = limit.mapped();
+    }
+  }
+  if (pending.empty()) std::erase_if(graph.operations, is_renorm);
+}
+
 void note_evaluation_mode(Graph& graph) {
   if (is_in_eval_mode(graph)) {
     graph.notes.emplace_back(
@@ -133,7 +152,13 @@ bool is_in_eval_mode(const Graph& graph) {
   return evaluating && !training;
 }
 
+void tidy(Graph& graph) {
+  remove_dead(graph);
+  make_names_unique(graph);
+}
+
 void normalise(Graph& graph, const AliasingOf& aliasing_of) {
+  take_norm_limits(graph);
   restore_batch_norm(graph);
   fold_counters(graph);
   reshape_out_of_place(graph);
@@ -141,8 +166,7 @@ void normalise(Graph& graph, const AliasingOf& aliasing_of) {
   for_each_operation(graph.operations, aliasing_of);
   resolve_writes(graph, aliasing_of);
   relax_views(graph.operations, aliasing_of);
-  remove_dead(graph);
-  make_names_unique(graph);
+  tidy(graph);
   note_evaluation_mode(graph);
 }
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <algorithm>
+#include <ranges>
 #include "core/base/indices.h"
 
 namespace stagecraft {
@@ -73,10 +75,36 @@ const char* training_flag(const Operation& operation) {
   return instance_norm && operation.value_of("running_mean") != kNoValue ? "use_input_stats" : nullptr;
 }
 
+Operation switched_off(Operation operation) {
+  const char* flag = training_flag(operation);
+  if (flag != nullptr && (operation.find("momentum") == nullptr || operation.value_of("running_mean") != kNoValue))
+    operation.set(flag, {false});
+  if (operation.find("dropout_p") != nullptr) operation.set("dropout_p", {0.0});
+  return operation;
+}
+
 bool tracks_statistics(const Operation& operation) {
   const Argument* momentum = operation.find("momentum");
   return training_flag(operation) != nullptr && operation.value_of("running_mean") != kNoValue &&
          operation.value_of("running_var") != kNoValue && momentum != nullptr && momentum->as<double>() != nullptr;
+}
+
+double dropout_of(const Operation& operation, const char* argument) {
+  const Argument* probability = operation.find(argument);
+  return probability != nullptr && probability->as<double>() != nullptr ? *probability->as<double>() : 0;
+}
+
+bool has_own_mask(const Graph& graph, const Operation& operation) {
+  constexpr std::int64_t kMostMaskedTokens = 128;
+  if (operation.target == kAttention) {
+    const auto is_short = [&](const char* name) {
+      const Shape& shape = graph.values[operation.value_of(name)].type.shape;
+      return shape.size() >= 2 && shape[shape.size() - 2] <= kMostMaskedTokens;
+    };
+    return dropout_of(operation, "dropout_p") > 0 && is_short("query") && is_short("key");
+  }
+  const bool is_dropout = operation.target == "aten::dropout" || operation.target == "aten::dropout_";
+  return is_dropout && training_flag(operation) != nullptr && dropout_of(operation, "p") > 0;
 }
 
 bool is_size_query(const Operation& operation) {
@@ -87,6 +115,7 @@ bool is_size_query(const Operation& operation) {
 bool passes_gradient(const Operation& operation) {
   // A write without gradients leaves its tensor's history as it was.
   if (operation.no_grad) return operation.writes;
+  if (operation.when == When::evaluation) return false;
   const std::string_view name = short_name(operation);
   return name != "detach" && name != "detach_" && !name.ends_with("_like") && !name.starts_with("new_");
 }
@@ -110,6 +139,25 @@ std::optional<Layer> layer_of(const Graph& graph, const Operation& operation) {
   const Shape bias{weight[layer.kind == Layer::Kind::addmm ? 1 : 0]};
   if (layer.bias != kNoValue && graph.values[layer.bias].type.shape != bias) return std::nullopt;
   return layer;
+}
+
+std::vector<bool> feeds_a_layer(const Graph& graph) {
+  std::vector<bool> is_weight(graph.values.size()), feeds(graph.values.size());
+  for (const State& state : graph.state)
+    is_weight[state.value] = state.parameter && graph.values[state.value].type.shape.size() >= 2;
+  const auto any_of = [](const std::vector<ValueId>& ids, const std::vector<bool>& marks) {
+    return std::ranges::any_of(ids, [&](ValueId id) { return id != kNoValue && marks[id]; });
+  };
+  for (const Operation& it : graph.operations) {
+    if (it.aliased != kNoValue && is_weight[it.aliased] && it.results.at(0) != kNoValue)
+      is_weight[it.results[0]] = true;
+  }
+  for (const Operation& it : std::views::reverse(graph.operations)) {
+    const std::vector<ValueId> reads = reads_of(it);
+    if (!any_of(reads, is_weight) && !any_of(it.results, feeds)) continue;
+    for (const ValueId id : reads) feeds[id] = true;
+  }
+  return feeds;
 }
 
 bool depends_on_layout(const Graph& graph) {

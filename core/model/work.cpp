@@ -6,14 +6,17 @@
 
 #include "core/base/indices.h"
 #include "core/model/flops.h"
+#include "core/model/fusion/fusion.h"
+#include "core/model/operators.h"
+#include "core/model/products.h"
 
 namespace stagecraft {
 namespace {
 
 // What the backward pass of an operator needs. Any that is not listed keeps its inputs.
-constexpr auto kKeepNothing =
-    std::to_array<std::string_view>({"add", "sub", "cat", "stack", "clone", "contiguous", "to", "neg", "mean", "sum",
-                                     "pad", "adaptive_avg_pool2d", "dropout", "copy", "fill", "masked_fill"});
+constexpr auto kKeepNothing = std::to_array<std::string_view>(
+    {"add", "sub", "cat", "stack", "clone", "contiguous", "to", "neg", "mean", "sum", "pad", "adaptive_avg_pool2d",
+     "dropout", "copy", "fill", "masked_fill", "reshape", "flatten"});
 constexpr auto kKeepResult =
     std::to_array<std::string_view>({"relu", "softmax", "log_softmax", "sigmoid", "tanh", "exp"});
 
@@ -23,6 +26,7 @@ double bytes_of(const Graph& graph, ValueId id) {
 
 /// Of the branches of a condition, the longer counts. Adds operators of unknown cost to `unknown`.
 double flops_within(const Graph& graph, const Operation& operation, std::vector<std::string>& unknown) {
+  if (operation.when == When::evaluation) return 0;
   if (operation.blocks.empty()) {
     if (const auto flops = flops_of(graph, operation)) return *flops;
     unknown.push_back(operation.target);
@@ -38,6 +42,18 @@ double flops_within(const Graph& graph, const Operation& operation, std::vector<
   return longest;
 }
 
+/// The argument whose memory the results do share. Some operators that may return theirs make a copy.
+ValueId shared_with(const Graph& graph, const Operation& operation) {
+  const ValueId source = operation.aliased;
+  if (source == kNoValue || operation.writes || operation.results.at(0) == kNoValue) return source;
+  const Value &given = graph.values[source], &made = graph.values[operation.results[0]];
+  const std::string_view name = plain_name(operation);
+  const bool gathers = (name == "reshape" || name == "contiguous" || name == "flatten") && !given.strides.empty() &&
+                       made.strides.empty();
+  const bool drops = name == "dropout" && dropout_of(operation, "p") > 0;
+  return gathers || drops || (name == "to" && given.type.dtype != made.type.dtype) ? kNoValue : source;
+}
+
 /// Per value: whether it follows from the state alone, as a transposed weight does, and so is no sample's.
 std::vector<bool> made_of_state(const Graph& graph) {
   std::vector<bool> flags(graph.values.size());
@@ -50,6 +66,26 @@ std::vector<bool> made_of_state(const Graph& graph) {
     }
   }
   return flags;
+}
+
+/// A BatchNorm's fusion is left out, since the estimates of images are fitted as a whole.
+void mark_fused(const Graph& graph, Nodes& nodes) {
+  std::vector<int> operations;
+  for (const std::vector<int>& own : nodes.operations) operations.insert(operations.end(), own.begin(), own.end());
+  sort_unique(operations);
+  for (const Fusion& fusion : find_fusions(graph, operations, std::array{nodes.output})) {
+    const auto* norm = std::get_if<RowNormFusion>(&fusion.form);
+    const int priced =
+        std::holds_alternative<HeadFusion>(fusion.form) ? fusion.operations.front() : fusion.operations.back();
+    for (const int member : fusion.operations) {
+      const auto node = std::ranges::lower_bound(nodes.own_operation, member);
+      if (member == priced || node == nodes.own_operation.end() || *node != member ||
+          std::holds_alternative<BatchNormFusion>(fusion.form) ||
+          (norm != nullptr && contains(norm->sums, graph.operations[member].results[0])))
+        continue;
+      nodes.dag.nodes[node - nodes.own_operation.begin()].fused = true;
+    }
+  }
 }
 
 }  // namespace
@@ -68,12 +104,14 @@ void count_work(const Graph& graph, Nodes& nodes) {
     const Operation& operation = graph.operations[nodes.own_operation[index]];
     DagNode& node = nodes.dag.nodes[index];
     node.flops = flops_within(graph, operation, nodes.dag.unknown_costs) / samples;
-    const bool is_view = operation.aliased != kNoValue && !operation.writes;
+    node.product = product_shape_of(graph, operation, node.flops * samples);
+    const ValueId shared = shared_with(graph, operation);
+    const bool is_view = shared != kNoValue && !operation.writes;
     const bool keeps_result = contains(kKeepResult, plain_name(operation));
     for (const ValueId id : operation.results) {
       if (id == kNoValue) continue;
-      if (operation.aliased != kNoValue) storage[id] = storage[operation.aliased];
-      if (operation.aliased == kNoValue) owner[id] = index;
+      if (shared != kNoValue) storage[id] = storage[shared];
+      if (shared == kNoValue) owner[id] = index;
       if (!is_view) node.moved_bytes += bytes_of(graph, id) / samples;
       if (node.backward && keeps_result) keep(id);
     }
@@ -84,6 +122,7 @@ void count_work(const Graph& graph, Nodes& nodes) {
     }
   }
   sort_unique(nodes.dag.unknown_costs);
+  mark_fused(graph, nodes);
   for (int tensor = 0; tensor < count_of(nodes.dag.tensors); ++tensor)
     nodes.dag.tensors[tensor].bytes = bytes_of(graph, nodes.tensor_values[tensor]) / samples;
 }

@@ -1,6 +1,7 @@
 #include "core/partition/partition.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -13,6 +14,8 @@
 #include "core/partition/search/load_bounds.h"
 #include "core/partition/search/local_search.h"
 #include "core/partition/search/order_split.h"
+#include "core/partition/search/skeleton_bound.h"
+#include "core/partition/search/stage_beam.h"
 
 namespace stagecraft {
 namespace {
@@ -23,8 +26,20 @@ constexpr double kNodeBoundSteps = 2e7;
 constexpr double kTrafficBoundSteps = 1e8;
 constexpr double kExactSteps = 6e8;
 constexpr double kLocalSteps = 3e8;
+constexpr double kBeamSteps = 1.3e8;
 constexpr double kMaxCuts = 1.5e6;
 constexpr double kMaxCutsEffort = 4;  // more cuts would take too much memory
+
+struct SkeletonSize {
+  double cuts;
+  double steps;
+};
+/// The coarse one is for graphs on which the fine one cannot finish a single pass.
+constexpr std::array kSkeletonSizes{SkeletonSize{7.5e4, 7e7}, SkeletonSize{6e5, 4e8}};
+
+// The beam and the skeleton give nothing for a small budget, and little for a narrow gap.
+constexpr double kThoroughEffort = 0.25;
+constexpr double kNarrowGap = 0.01;
 
 constexpr double kNodesAtHalfPace = 15'000;  // steps slow down as the graph outgrows the caches
 
@@ -52,6 +67,14 @@ class Partitioner {
       Budget budget = budget_of(kTrafficBoundSteps);
       floor_ = traffic_bound(graph_, floor_, ceiling_, budget);
     }
+    for (const auto& [cuts, steps] : kSkeletonSizes) {
+      Budget budget = budget_of(steps);
+      if (worth_narrowing()) floor_ = skeleton_bound(graph_, floor_, ceiling_, cuts_of(cuts), budget);
+    }
+    if (worth_narrowing()) {
+      Budget budget = budget_of(kBeamSteps);
+      offer(search_by_beam(graph_, floor_, ceiling_, budget));
+    }
     balance();
     if (ceiling_ < graph_.overflow) return {best_, ceiling_, proven() ? ceiling_ : floor_, proven()};
     // If nothing can fit, no bottleneck is too large to be a lower bound.
@@ -65,6 +88,16 @@ class Partitioner {
  private:
   bool proven() const { return floor_ >= ceiling_ * (1 - 4 * kLoadTolerance); }
   bool settled() const { return proven() || stop_.stop_requested(); }
+
+  /// Neither the skeleton nor the beam knows of memory.
+  bool worth_narrowing() const {
+    return !settled() && graph_.problem.effort >= kThoroughEffort && graph_.problem.memory.empty() &&
+           floor_ < ceiling_ * (1 - kNarrowGap);
+  }
+
+  std::int64_t cuts_of(double cuts) const {
+    return static_cast<std::int64_t>(cuts * std::min(graph_.problem.effort, kMaxCutsEffort));
+  }
 
   Budget budget_of(double steps) const {
     return {steps * graph_.problem.effort / (1 + graph_.nodes() / kNodesAtHalfPace), stop_};
@@ -117,8 +150,7 @@ class Partitioner {
   }
 
   std::optional<Assignment> search(const LoadGraph& graph, bool empty_stages, Budget& budget) {
-    const auto max_cuts = static_cast<std::int64_t>(kMaxCuts * std::min(graph_.problem.effort, kMaxCutsEffort));
-    const auto cuts = AntichainDag::build(graph.dag, max_cuts);
+    const auto cuts = AntichainDag::build(graph.dag, cuts_of(kMaxCuts));
     if (!cuts) return std::nullopt;
     SearchResult result = search_cuts(graph, *cuts, floor_, ceiling_, empty_stages, budget);
     floor_ = result.lower_bound;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "core/base/indices.h"
 #include "core/settings/table.h"
 
@@ -21,6 +22,22 @@ T for_stage(const std::vector<T>& given, int stage, T otherwise) {
 
 }  // namespace
 
+double reserved_memory(const Machine& machine) {
+  constexpr double kLibraries = 2.0 * (1 << 30), kFragmentation = 0.06, kMost = 0.25;
+  if (machine.backend != "cuda" || std::isinf(machine.memory)) return 0;
+  return std::min(kMost * machine.memory, kLibraries + kFragmentation * machine.memory);
+}
+
+double memory_limit(const Machine& machine, std::optional<double> given) {
+  return given.value_or(machine.memory - reserved_memory(machine));
+}
+
+Sharding sharding_of(const PlanRequest& options) {
+  return options.shard_weights == true     ? Sharding::weights
+         : options.shard_optimizer == true ? Sharding::optimizer
+                                           : Sharding::none;
+}
+
 int most_replicas(const Plan& plan) { return std::ranges::max(plan.stages, {}, &StageSettings::replicas).replicas; }
 
 int recomputing_stages(const Plan& plan) {
@@ -28,8 +45,10 @@ int recomputing_stages(const Plan& plan) {
 }
 
 StageSettings settings_for_stage(const PlanRequest& options, int stage) {
-  return {for_stage(options.replicas, stage, 1), for_stage(options.layer_streams, stage, 1),
-          for_stage(options.recompute, stage, false)};
+  const int blocks = for_stage(options.recomputed_blocks, stage, 0);
+  const bool recompute = for_stage(options.recompute, stage, blocks > 0);
+  return {for_stage(options.replicas, stage, 1), for_stage(options.layer_streams, stage, 1), recompute,
+          recompute ? blocks : 0};
 }
 
 PlanRequest options_of(const Plan& plan, const Dag& dag, PlanRequest base) {
@@ -47,9 +66,18 @@ PlanRequest options_of(const Plan& plan, const Dag& dag, PlanRequest base) {
   options.memory = plan.memory;
   options.speeds = plan.speeds;
   options.device_order = plan.device_order;
+  options.framework = plan.framework;
   // A plan that was made without a GPU leaves this to the machine that runs it.
   if (plan.cuda_graphs || options.cuda_graphs) options.cuda_graphs = plan.cuda_graphs;
-  options.replicas = options.layer_streams = {};
+  // With the stages' nodes given, these are off unless they are asked for.
+  if (plan.tensor_parallel > 1 || options.tensor_parallel) options.tensor_parallel = plan.tensor_parallel;
+  if (plan.selective || options.selective) options.selective = plan.selective;
+  if (sharding_of(options) != plan.sharding) {
+    options.shard_optimizer = options.shard_weights = std::nullopt;
+    if (plan.sharding != Sharding::none)
+      (plan.sharding == Sharding::weights ? options.shard_weights : options.shard_optimizer) = true;
+  }
+  options.replicas = options.layer_streams = options.recomputed_blocks = {};
   options.recompute = {};
   options.stage_nodes.assign(plan.stages.size(), {});
   for (int node = 0; node < count_of(dag.nodes); ++node) {
@@ -59,7 +87,9 @@ PlanRequest options_of(const Plan& plan, const Dag& dag, PlanRequest base) {
     options.replicas.push_back(stage.replicas);
     options.layer_streams.push_back(stage.layer_streams);
     options.recompute.push_back(stage.recompute);
+    options.recomputed_blocks.push_back(stage.recomputed_blocks);
   }
+  if (std::ranges::max(options.recomputed_blocks) == 0) options.recomputed_blocks.clear();
   return options;
 }
 
@@ -86,7 +116,12 @@ PlanRequest override_options(PlanRequest saved, const PlanRequest& given) {
     keep_if_shared(saved.replicas);
     keep_if_shared(saved.layer_streams);
     keep_if_shared(saved.recompute);
+    keep_if_shared(saved.recomputed_blocks);
   }
+  if (!given.recompute.empty()) saved.recomputed_blocks.clear();
+  if (!given.recomputed_blocks.empty()) saved.recompute.clear();
+  if (given.shard_optimizer == false) saved.shard_weights.reset();
+  if (given.tensor_parallel && *given.tensor_parallel != saved.tensor_parallel.value_or(1)) saved.devices.reset();
   // One stage per device was no wish of the user's, and would forbid fewer devices or more stages.
   if (saved.stage_streams == 1) saved.stage_streams.reset();
   if (!given.replicas.empty() && given.replicas != saved.replicas) saved.devices.reset();

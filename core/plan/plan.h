@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "core/plan/profile.h"
 #include "core/settings/settings.h"
 
@@ -13,9 +14,18 @@ struct StageSettings {
   int replicas = 1;
   int layer_streams = 1;
   bool recompute = false;
+  int recomputed_blocks = 0;  ///< if it recomputes: so many of its first blocks, or 0 for all
 
   bool operator==(const StageSettings&) const = default;
 };
+
+/// Of a stage that has so many blocks.
+inline int recomputed_count(const StageSettings& stage, int blocks) {
+  return !stage.recompute ? 0 : stage.recomputed_blocks > 0 ? std::min(blocks, stage.recomputed_blocks) : blocks;
+}
+
+/// What the replicas of a stage divide among them. Each kind includes the one before.
+enum class Sharding { none, optimizer, weights };
 
 /// Every choice made: a Program follows from it.
 struct Plan {
@@ -36,12 +46,27 @@ struct Plan {
   /// The devices in the order in which stages take them; empty for 0, 1, 2...
   std::vector<int> device_order;
   bool cuda_graphs = false;
+  int tensor_parallel = 1;
+  Sharding sharding = Sharding::none;
+  bool selective = false;  ///< whether recomputation keeps the products' results
+  Framework framework = Framework::stagecraft;
 
   bool operator==(const Plan&) const = default;
 };
 
-/// Per device: the plan's limit, else the machine's.
-inline double memory_limit(const Machine& machine, const Plan& plan) { return plan.memory.value_or(machine.memory); }
+/// What a GPU keeps free of tensors: for CUDA's context, NCCL's buffers, workspaces, and the gaps in the allocator.
+double reserved_memory(const Machine& machine);
+/// For the tensors of each device: the given limit, else the machine's memory without that reserve.
+double memory_limit(const Machine& machine, std::optional<double> given);
+inline double memory_limit(const Machine& machine, const Plan& plan) { return memory_limit(machine, plan.memory); }
+
+/// Whether its passes have collectives within them.
+inline bool splits_passes(const Plan& plan) { return plan.tensor_parallel > 1 || plan.sharding == Sharding::weights; }
+/// The least that the options ask for.
+Sharding sharding_of(const PlanRequest& options);
+inline bool leaves_recomputation_open(const PlanRequest& options) {
+  return options.recompute.empty() && options.recomputed_blocks.empty();
+}
 
 /// Of any one stage.
 int most_replicas(const Plan& plan);

@@ -25,27 +25,33 @@ OrderedJson stages_json(const PlanRequest& options) {
                       {"layer_streams", settings.layer_streams},
                       {"recompute", settings.recompute},
                       {"nodes", options.stage_nodes[index]}});
+    if (settings.recomputed_blocks > 0) stages.back()["recompute_blocks"] = settings.recomputed_blocks;
   }
   return stages;
 }
 
 /// "stages" is a number that leaves the cuts to the planner, or a list that takes the place of these settings.
 bool is_in_stage_list(const Setting& setting) {
-  return contains(Words{"stages", "cut-after", "replicas", "layer-streams", "recompute"}, setting.name);
+  return contains(Words{"stages", "cut-after", "replicas", "layer-streams", "recompute", "recompute-blocks"},
+                  setting.name);
 }
 
 void read_stage_list(const Members& members, PlanRequest& options) {
   for (const Members& stage : members.objects("stages")) {
-    stage.allow_only({"nodes", "replicas", "layer_streams", "recompute"});
+    stage.allow_only({"nodes", "replicas", "layer_streams", "recompute", "recompute_blocks"});
     StageSettings settings;
     stage.read("replicas", settings.replicas);
     stage.read("layer_streams", settings.layer_streams);
+    stage.read("recompute_blocks", settings.recomputed_blocks);
+    settings.recompute = settings.recomputed_blocks > 0;
     stage.read("recompute", settings.recompute);
     options.stage_nodes.push_back(stage.required<std::vector<std::string>>("nodes"));
     options.replicas.push_back(settings.replicas);
     options.layer_streams.push_back(settings.layer_streams);
     options.recompute.push_back(settings.recompute);
+    options.recomputed_blocks.push_back(settings.recomputed_blocks);
   }
+  if (std::ranges::all_of(options.recomputed_blocks, [](int it) { return it == 0; })) options.recomputed_blocks.clear();
 }
 
 bool is_plan_of_a_run(const fs::path& path) {
@@ -87,7 +93,7 @@ Settings parse_plan(std::string_view text, const fs::path& path) {
     return leads_outside(stored) ? find_outside(stored, folder_of(path), saved_in)
                                  : usable_path(stored, folder_of(path), kind);
   };
-  Settings plan{.model = usable(top.required<std::string>("model"), PathKind::file)};
+  Settings plan{.model = usable(top.required<std::string>("model"), PathKind::model)};
   const bool lists_stages = top.find("stages") != nullptr && !top.find("stages")->is_number();
   for (const Setting& setting : all_settings()) {
     const Members& members = setting.is_under_training() ? training : top;
@@ -118,7 +124,7 @@ std::string format_plan(const Settings& plan, const fs::path& path) {
     reaches_outside |= leads_outside(relative);
     return relative;
   };
-  json["model"] = stored(plan.model, PathKind::file);
+  json["model"] = stored(plan.model, PathKind::model);
   for (const Setting& setting : all_settings()) {
     const SettingValue value = setting.field.get(plan);
     if (value.is_null() || value == SettingValue("") || (!options.stage_nodes.empty() && is_in_stage_list(setting)))

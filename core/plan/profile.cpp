@@ -23,7 +23,8 @@ Costs costs_at(const Profile& profile, int samples) {
     const NodeCost &a = low.nodes[i], &b = high.nodes[i];
     costs.nodes.push_back({estimate(a.forward, b.forward), estimate(a.input_grad, b.input_grad),
                            estimate(a.weight_grad, b.weight_grad), estimate(a.saved_bytes, b.saved_bytes),
-                           estimate(a.scratch_bytes, b.scratch_bytes), a.packed_bytes, a.packing});
+                           estimate(a.scratch_bytes, b.scratch_bytes), a.packed_bytes, a.packing, a.launching,
+                           estimate(a.filled, b.filled)});
   }
   for (std::size_t i = 0; i < low.tensor_bytes.size(); ++i) {
     costs.tensor_bytes.push_back(estimate(low.tensor_bytes[i], high.tensor_bytes[i]));

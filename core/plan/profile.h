@@ -21,6 +21,9 @@ struct NodeCost {
   // Whatever the micro-batches: for its weights in the form that its kernels take.
   double packed_bytes = 0;
   double packing = 0;  ///< seconds in each step
+  // Only an estimate has these.
+  double launching = 0;  ///< the host's seconds for the forward pass; the backward pass takes twice that
+  double filled = 0;     ///< of `total`: the seconds, each weighted by the share of the GPU that is in use
 
   double total() const { return forward + input_grad + weight_grad; }
 };
@@ -29,7 +32,7 @@ struct NodeCost {
 struct KernelChoice {
   int node = 0;
   std::string product;    ///< "forward", "input-gradient" or "weight-gradient"
-  std::string algorithm;  ///< "library", "matrix", "winograd-2", "winograd-4", "depthwise" or "tiled"
+  std::string algorithm;  ///< one of `kernels::kAlgorithmNames`
   /// Rows, columns and channels: of the whole result, of a block tile, and of a thread or register tile.
   std::array<int, 3> whole{}, block{}, thread{};
   int virtual_threads = 1;
@@ -45,6 +48,13 @@ struct Costs {
   int stage_streams = 1;  ///< lanes that divided the device, and all worked; the next is per lane
   int layer_streams = 1;
   std::vector<KernelChoice> kernels;
+};
+
+/// What an estimate's constants rest on.
+enum class Basis {
+  assumed,    ///< those of a similar GPU
+  fitted,     ///< published measurements of that GPU in that precision
+  corrected,  ///< the user's own measurement
 };
 
 struct Machine {
@@ -73,6 +83,16 @@ struct Machine {
   double memory = kUnlimited;
   std::vector<double> speeds;
   bool estimated = false;  ///< the nodes' times come from a data sheet, not from a measurement
+  double peak_flops = 0;   ///< per second, in the precision of the products; 0 if it is not known
+  std::string precision;   ///< that the costs hold for; empty if it is not known
+
+  // Only an estimate has the rest.
+  Basis basis = Basis::assumed;
+  bool channels_last = false;
+  int network_cards = 1;       ///< of a node; a message goes through one
+  double hop_latency = 0;      ///< for each step of a ring within a node, whose start then takes `latency`
+  double ramp_seconds = 0;     ///< a collective this long reaches half of the bandwidth
+  double message_seconds = 0;  ///< that a pass stands still to send and receive
 };
 
 struct Profile {
@@ -84,6 +104,7 @@ struct Profile {
   double load_seconds = 0;          ///< to load one sample of the data; 0 if there was none
   double sample_bytes = 0;          ///< of its inputs and targets
   std::vector<Costs> stream_costs;  ///< measured with more than one stream, by ascending micro-batch size
+  std::int64_t train_samples = 0;   ///< of the data; 0 if there was none
 };
 
 /// Measured where the size was, else on the line between its neighbours, or in proportion to the nearest.

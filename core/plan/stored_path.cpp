@@ -1,6 +1,7 @@
 #include "core/plan/stored_path.h"
 
 #include "core/base/files.h"
+#include "core/base/hub_names.h"
 #include "core/base/run_layout.h"
 
 namespace stagecraft {
@@ -9,7 +10,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool wins_over_name(const fs::path& path, PathKind kind) {
-  return kind == PathKind::data ? may_hold_data(path) : is_file(path);
+  return kind == PathKind::data ? may_hold_data(path)
+                                : is_file(path) || (kind == PathKind::model && has_entry(path, "config.json"));
 }
 
 }  // namespace
@@ -21,6 +23,7 @@ std::string stored_path(const std::string& source, const fs::path& folder, PathK
 }
 
 std::string usable_path(const std::string& stored, const fs::path& folder, PathKind kind) {
+  if (kind == PathKind::model && is_hub_name(stored) && !may_hold_data(folder / stored)) return stored;
   const bool is_path = stored.find_first_of("/.") != std::string::npos || wins_over_name(folder / stored, kind);
   return !stored.empty() && is_path ? (folder / stored).lexically_normal().string() : stored;
 }

@@ -5,7 +5,7 @@
 
 namespace stagecraft {
 
-enum class PathKind { file, data };
+enum class PathKind { file, data, model };
 
 /// A name such as "resnet20" or "shapes" stays as it is, also beside a run's folder of that name. A path is stored
 /// relative to the plan's folder, so that a project can be moved or copied.

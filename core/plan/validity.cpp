@@ -86,6 +86,7 @@ std::optional<int> stage_count(const PlanRequest& options) {
   if (options.replicas.size() > 1) agree(mention_of("replicas"), count_of(options.replicas));
   if (options.layer_streams.size() > 1) agree(mention_of("layer-streams"), count_of(options.layer_streams));
   if (options.recompute.size() > 1) agree(mention_of("recompute"), count_of(options.recompute));
+  if (options.recomputed_blocks.size() > 1) agree(mention_of("recompute-blocks"), count_of(options.recomputed_blocks));
   return stages;
 }
 
@@ -99,6 +100,21 @@ void check_speeds(const std::vector<double>& speeds, const std::string& where) {
 
 void check_options(const PlanRequest& options) {
   check_ranges(options);
+  if (options.shard_weights == true && options.shard_optimizer == false)
+    refuse("weights-without-optimizer", "@shard-weights shards the optimizer too. Leave out @shard-optimizer.");
+  if (options.shard_weights == true && !all_equal(options.replicas))
+    refuse("uneven-shards",
+           "@shard-weights needs the same @replicas in every stage. Give one number, or @shard-weights=off.");
+  const int degree = options.tensor_parallel.value_or(1);
+  if (degree > options.devices.value_or(degree))
+    refuse("degree-over-devices", "@tensor-parallel is {}, but @devices is only {}. Give more devices.", degree,
+           *options.devices);
+  if (degree > 1 && !options.device_order.empty())
+    refuse("ordered-ranks",
+           "@tensor-parallel takes neighbouring devices, and so has no @device-order. Leave that out.");
+  if ((degree > 1 || options.shard_weights == true) && options.cuda_graphs == true)
+    refuse("graphs-with-collectives",
+           "@cuda-graphs cannot hold the collectives of @tensor-parallel or @shard-weights. Give @cuda-graphs=off.");
   if (const int stages = stage_count(options).value_or(1); stages > kMaxNodes)
     refuse("too-many-stages", "The plan has {} stages, over the limit of {}. Give fewer.", stages, kMaxNodes);
   if (options.speeds.size() > kMaxDevices)
@@ -169,6 +185,22 @@ void check_buffers(const Plan& plan, const Dag& dag) {
                           "Move the cut with @cut-after, so that its readers from '{}' to '{}' are in one stage.",
                           dag.nodes[first].name, dag.nodes[buffer->readers.back()].name));
   }
+}
+
+void check_division(int degree, Sharding sharding, const Dag& dag, const Recipe& recipe) {
+  if ((degree > 1 || sharding != Sharding::none) && recipe.optimizer == Optimizer::muon) {
+    refuse("muon-divided",
+           "Muon orthogonalises whole matrices, which @tensor-parallel, @shard-optimizer and @shard-weights divide. "
+           "Leave those out, or give @optimizer=adamw.");
+  }
+  if (degree == 1 || split_of(dag, degree) != nullptr) return;
+  if (dag.splits.empty())
+    refuse("nothing-to-split",
+           "@tensor-parallel: the model, or its profile, has no attention, MLP or embedding to split. Leave it out.");
+  std::vector<int> degrees;
+  for (const TensorSplit& it : dag.splits) degrees.push_back(it.degree);
+  refuse("no-such-degree", "@tensor-parallel is {}, but this model can be split only among {} devices.", degree,
+         fmt::join(degrees, ", "));
 }
 
 void check_plan(const Plan& plan, const Profile& profile) {

@@ -18,6 +18,9 @@ const DagState* divided_buffer(const Plan& plan, const Dag& dag);
 /// Throws InputError if there is one.
 void check_buffers(const Plan& plan, const Dag& dag);
 
+/// Throws InputError unless the model and its optimizer can be divided so.
+void check_division(int degree, Sharding sharding, const Dag& dag, const Recipe& recipe);
+
 /// Throws InputError unless the stages are a chain of cuts, no buffer is divided, and the model runs at the plan's
 /// micro-batch sizes.
 void check_plan(const Plan& plan, const Profile& profile);

@@ -1,1 +1,1 @@
-stagecraft_library(planner PUBLIC stagecraft_simulate stagecraft_estimate)
+stagecraft_library(planner PUBLIC stagecraft_simulate)

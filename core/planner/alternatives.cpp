@@ -30,13 +30,14 @@ Alternative judged(Kind kind, const Outcome& other, const Outcome& choice, const
                  other.fits ? Reason::none : Reason::memory};
   if (!other.fits || other.step_seconds <= choice.step_seconds * (1 + kTieMargin)) return it;
   const Reason more_work = why_more_work(other.plan, choice.plan, machine);
-  const std::array<std::pair<Reason, double Breakdown::*>, 7> parts{{{more_work, &Breakdown::work},
+  const std::array<std::pair<Reason, double Breakdown::*>, 8> parts{{{more_work, &Breakdown::work},
                                                                      {Reason::imbalance, &Breakdown::imbalance},
                                                                      {Reason::bubble, &Breakdown::bubble},
                                                                      {Reason::transfers, &Breakdown::transfers},
                                                                      {Reason::reduction, &Breakdown::reduction},
                                                                      {Reason::update, &Breakdown::update},
-                                                                     {Reason::loading, &Breakdown::loading}}};
+                                                                     {Reason::loading, &Breakdown::loading},
+                                                                     {Reason::collectives, &Breakdown::collectives}}};
   for (const auto& [reason, part] : parts) {
     const double seconds = other.breakdown.*part - choice.breakdown.*part;
     if (seconds <= it.reason_seconds) continue;
@@ -49,7 +50,7 @@ Alternative judged(Kind kind, const Outcome& other, const Outcome& choice, const
 }
 
 bool same_layout(const Plan& a, const Plan& b) {
-  return a.schedule == b.schedule &&
+  return a.schedule == b.schedule && a.tensor_parallel == b.tensor_parallel && a.sharding == b.sharding &&
          std::ranges::equal(a.stages, b.stages, {}, &StageSettings::replicas, &StageSettings::replicas);
 }
 
@@ -159,11 +160,18 @@ Plan evenly_cut(const Dag& dag, Plan layout, Kind kind) {
   return layout;
 }
 
-std::vector<Alternative> alternatives_to(const Outcome& choice, std::vector<Outcome> tried, const Profile& profile,
-                                         const Brief& options, Cutter& cutter) {
+std::vector<Alternative> alternatives_among(const Outcome& choice, std::vector<Outcome> tried,
+                                            const std::map<Kind, Outcome>& recipes, const Machine& machine) {
   std::vector<Alternative> alternatives;
   for (const Outcome& it : runners_up(choice, std::move(tried)))
-    alternatives.push_back(judged(Kind::runner_up, it, choice, profile.machine));
+    alternatives.push_back(judged(Kind::runner_up, it, choice, machine));
+  for (const auto& [kind, outcome] : recipes) alternatives.push_back(judged(kind, outcome, choice, machine));
+  return alternatives;
+}
+
+std::vector<Alternative> alternatives_to(const Outcome& choice, std::vector<Outcome> tried, const Profile& profile,
+                                         const Brief& options, Cutter& cutter) {
+  std::vector<Alternative> alternatives = alternatives_among(choice, std::move(tried), {}, profile.machine);
   if (choice.plan.devices == 1) return alternatives;
   Baselines baselines(profile, options, choice.plan, cutter);
   for (const Kind kind : {Kind::one_device, Kind::data_parallel, Kind::equal_layers, Kind::equal_parameters}) {

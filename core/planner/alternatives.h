@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <map>
 #include "core/planner/brief.h"
 #include "core/planner/cutter.h"
 #include "core/planner/variations.h"
@@ -22,7 +23,11 @@ Outcome outcome_of(const PlanResult& result, const Cutter& cutter);
 /// The layout, cut in the graph's order into equal shares of parameters, or else of the nodes that have any.
 Plan evenly_cut(const Dag& dag, Plan layout, Alternative::Kind kind);
 
-/// The best of `tried` in other layouts and schedules, then the baselines, each with why it loses to the choice.
+/// The best of `tried` in other layouts and schedules, then the `recipes`, each with why it loses to the choice.
+std::vector<Alternative> alternatives_among(const Outcome& choice, std::vector<Outcome> tried,
+                                            const std::map<Alternative::Kind, Outcome>& recipes,
+                                            const Machine& machine);
+/// The same with the baselines for recipes.
 std::vector<Alternative> alternatives_to(const Outcome& choice, std::vector<Outcome> tried, const Profile& profile,
                                          const Brief& options, Cutter& cutter);
 

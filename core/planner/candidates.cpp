@@ -50,8 +50,8 @@ std::vector<Plan> layouts_for_stages(const Brief& options, const Profile& profil
   const int useful = std::min(spare, file ? spare : micro_batch_limit(options, profile));
   if (may_replicate(options, profile) && useful > 1)
     plans.push_back(layout_of(options, profile, devices, stages, useful, streams));
-  if (may_replicate(options, profile) && !file && !takes_turns(options) && streams == 1 && spare > 0 &&
-      useful == spare && devices % stages > 0) {
+  if (may_replicate(options, profile) && options.shard_weights != true && !file && !takes_turns(options) &&
+      streams == 1 && spare > 0 && useful == spare && devices % stages > 0) {
     // The first stages hold the most activations, so they get the devices that are left over.
     Plan& uneven = plans.emplace_back(layout_of(options, profile, devices, stages, spare, streams));
     for (int stage = 0; stage < devices % stages; ++stage) ++uneven.stages[stage].replicas;
@@ -85,7 +85,7 @@ std::vector<Plan> layouts_for_devices(const Brief& options, const Profile& profi
   }
   // Where the last layers hold most of the weights, as in VGG, they run on a few devices and the others on many.
   for (int tail = 1; tail <= kLongestTail && per_device == 1 && tail < std::min(nodes, devices - 1); ++tail) {
-    if (devices - tail > replica_limit) continue;
+    if (devices - tail > replica_limit || options.shard_weights == true) continue;
     Plan plan = pipeline(tail + 1, 1);
     plan.stages.front().replicas = devices - tail;
     add(std::move(plan));
@@ -108,7 +108,11 @@ Plan layout_of(const Brief& options, const Profile& profile, int devices, int st
             .memory = options.memory,
             .speeds = options.speeds,
             .device_order = options.device_order,
-            .cuda_graphs = options.cuda_graphs.value_or(false)};
+            .cuda_graphs = options.cuda_graphs.value_or(false),
+            .tensor_parallel = options.tensor_parallel.value_or(1),
+            .sharding = sharding_of(options),
+            .selective = options.selective.value_or(false),
+            .framework = options.framework};
   for (int stage = 0; stage < stages; ++stage) {
     plan.stages.push_back(settings_for_stage(options, stage));
     if (options.replicas.empty()) plan.stages.back().replicas = replicas;
@@ -138,7 +142,7 @@ int device_count(const PlanRequest& options, int available) {
   if (!options.speeds.empty()) return count_of(options.speeds);
   if (!options.device_order.empty()) return count_of(options.device_order);
   const auto stages = fixed_stage_count(options);
-  const int replicas = settings_for_stage(options, 0).replicas;
+  const int replicas = settings_for_stage(options, 0).replicas * options.tensor_parallel.value_or(1);
   if (!stages) return std::max(available, replicas);
   Plan plan = layout_of({options}, {}, kMaxDevices, *stages, 1, options.stage_streams.value_or(1));
   if (takes_turns(options)) return std::min(kMaxDevices, divide_up(*stages, 2 * plan.stage_streams) * replicas);
@@ -162,14 +166,26 @@ std::vector<Plan> layout_candidates(const Brief& options, const Profile& profile
            profile.dag.nodes.size(), profile.dag.nodes.size());
   }
   const auto layouts_on = [&](int usable) {
-    return stages ? layouts_for_stages(options, profile, usable, *stages)
-                  : layouts_for_devices(options, profile, usable);
+    const int groups = std::max(1, usable / options.tensor_parallel.value_or(1));
+    std::vector<Plan> found =
+        stages ? layouts_for_stages(options, profile, groups, *stages) : layouts_for_devices(options, profile, groups);
+    for (Plan& plan : found) plan.devices = usable;
+    // Whoever asks for sharding means there to be replicas.
+    const auto shards = [](const Plan& it) {
+      return most_replicas(it) > 1 &&
+             std::ranges::min(it.stages, {}, &StageSettings::replicas).replicas == most_replicas(it);
+    };
+    if (sharding_of(options) != Sharding::none && std::ranges::any_of(found, shards))
+      std::erase_if(found, std::not_fn(shards));
+    return found;
   };
   auto plans = layouts_on(devices);
   const int fewest = place(plans.front()).used_devices;
   // Copies share the micro-batches equally, so a slow device may do more harm than good.
   const std::vector<double>& speeds = options.speeds.empty() ? profile.machine.speeds : options.speeds;
-  if (all_equal(speeds) || !options.device_order.empty() || !may_replicate(options, profile)) return plans;
+  if (all_equal(speeds) || !options.device_order.empty() || !may_replicate(options, profile) ||
+      options.tensor_parallel > 1)
+    return plans;
   const auto speed = [&](int device) { return speeds[device % speeds.size()]; };
   std::vector<int> order(devices);
   std::iota(order.begin(), order.end(), 0);

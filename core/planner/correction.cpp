@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include <set>
 #include "core/base/indices.h"
 #include "core/planner/edits.h"
 
@@ -47,13 +48,22 @@ NodeCost factors(const PassSeconds& measured, const PassSeconds& predicted, bool
 
 }  // namespace
 
-std::vector<PassSeconds> pass_seconds(const Trace& trace, int stages) {
+std::vector<PassSeconds> pass_seconds(const Trace& trace, int stages, int micro_batches) {
   std::vector<std::vector<PassSeconds>> steps;
   for (const std::vector<Span>& spans : telling_steps(trace)) {
     std::vector<PassSeconds>& sums = steps.emplace_back(stages);
+    std::vector<std::set<std::pair<int, int>>> seen(stages);  // lanes and micro-batches
+    std::map<int, Action> running;                            // by lane
     for (const Span& span : spans) {
-      if (!is_pass(span.action) || span.layer_stream > 0 || span.stage < 0 || span.stage >= stages) continue;
-      sums[span.stage].*kPasses[static_cast<int>(span.action)] += span.end - span.start;
+      if (span.layer_stream > 0 || span.stage < 0 || span.stage >= stages) continue;
+      if (is_pass(span.action)) running[span.lane] = span.action;
+      if (!running.contains(span.lane) || (!is_pass(span.action) && span.action != Action::collective)) continue;
+      sums[span.stage].*kPasses[static_cast<int>(running[span.lane])] += span.end - span.start;
+      if (span.micro_batch < micro_batches) seen[span.stage].emplace(span.lane, span.micro_batch);
+    }
+    for (int stage = 0; stage < stages; ++stage) {
+      for (const auto pass : kPasses)
+        sums[stage].*pass *= seen[stage].empty() ? 1 : static_cast<double>(micro_batches) / count_of(seen[stage]);
     }
   }
   std::vector<PassSeconds> medians(stages);
@@ -82,8 +92,9 @@ Trace typical_step(const Trace& trace) {
 }
 
 Profile corrected_profile(Profile profile, const Plan& plan, const Recipe& recipe, const Trace& measured) {
-  const auto predicted_passes = pass_seconds(simulate(profile, plan, recipe).trace, count_of(plan.stages));
-  const auto measured_passes = pass_seconds(measured, count_of(plan.stages));
+  const auto predicted_passes =
+      pass_seconds(simulate(profile, plan, recipe).trace, count_of(plan.stages), plan.micro_batches);
+  const auto measured_passes = pass_seconds(measured, count_of(plan.stages), plan.micro_batches);
   for (int node = 0; node < count_of(plan.stage_of); ++node) {
     const int stage = plan.stage_of[node];
     const NodeCost by = factors(measured_passes[stage], predicted_passes[stage], plan.stages[stage].recompute);

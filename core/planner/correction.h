@@ -20,7 +20,9 @@ struct PassSeconds {
 };
 
 /// Per stage. Of a trace with several steps, the median over the latest ones after warm-up.
-std::vector<PassSeconds> pass_seconds(const Trace& trace, int stages);
+/// The collectives within a pass are a part of it. The sums are for one rank and `micro_batches`,
+/// whatever ranks and replicas the trace has.
+std::vector<PassSeconds> pass_seconds(const Trace& trace, int stages, int micro_batches);
 
 /// Of those same steps, the one of median length, moved to start at 0.
 Trace typical_step(const Trace& trace);

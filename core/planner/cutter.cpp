@@ -7,10 +7,12 @@
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/model/blocks.h"
 #include "core/plan/validity.h"
 #include "core/planner/lean_cuts.h"
 #include "core/schedule/placement.h"
 #include "core/simulate/memory.h"
+#include "core/simulate/split_costs.h"
 
 namespace stagecraft {
 namespace {
@@ -161,11 +163,14 @@ PlanResult Cutter::squeeze(const Plan& layout, PartitionProblem problem, PlanRes
   problem.node_bytes.resize(dag.nodes.size());
   for (const DagState& state : dag.state) {
     if (!state.readers.empty())
-      problem.node_bytes[state.readers.front()] += resident_bytes(dag, state, layout.precision, recipe_);
+      problem.node_bytes[state.readers.front()] +=
+          sharded(resident_parts(profile_, state, layout.precision, recipe_), layout.sharding, most_replicas(layout))
+              .total() /
+          layout.tensor_parallel;
   }
   if (std::accumulate(problem.node_bytes.begin(), problem.node_bytes.end(), 0.0) > limit * layout.devices)
     return result;
-  for (const NodeCost& node : costs_at(profile_, layout.batch / layout.micro_batches).nodes) {
+  for (const NodeCost& node : costs_of_rank(profile_, layout, layout.batch / layout.micro_batches).nodes) {
     problem.node_bytes[problem.saved_bytes.size()] += node.packed_bytes;
     problem.saved_bytes.push_back(node.saved_bytes);
   }
@@ -183,14 +188,15 @@ PlanResult Cutter::squeeze(const Plan& layout, PartitionProblem problem, PlanRes
   }
   std::optional<LeanCuts> lean;
   const bool pinned = rules_.fewest_stages() > 1;
-  if (!pinned) {
+  if (!pinned && layout.tensor_parallel == 1 && layout.sharding == Sharding::none) {
     spent_ += 30.0 * count_of(dag.nodes);
     lean = lean_cuts(profile_, layout, recipe_, rules_, uses, kBeyondLeanCuts * peak_memory(result.simulation));
   }
-  const bool hopeless =
-      !by_bottleneck_ && lean && std::ranges::max(sharing) == 1 && lean->peak_bytes > kBeyondLeanCuts * limit;
+  const bool hopeless = !by_bottleneck_ && lean && (recomputing_stages(layout) == 0 || block_count(dag) < 2) &&
+                        std::ranges::max(sharing) == 1 && lean->peak_bytes > kBeyondLeanCuts * limit;
   // Only then is every plan that fits among those that the partitioner considers at first.
   const bool bound_holds = std::ranges::max(sharing) == 1 &&
+                           (recomputing_stages(layout) == 0 || block_count(dag) < 2) &&
                            (layout.schedule == "1f1b" || layout.schedule == "gpipe") &&
                            (profile_.machine.cores == 0 || std::isfinite(profile_.machine.bandwidth));
   double bound = result.lower_bound_seconds;
@@ -309,6 +315,22 @@ PlanResult Cutter::lighten(PlanResult result) {
     }
   }
   result.lower_bound_seconds = std::min(bound, result.bottleneck_seconds);
+  return result;
+}
+
+PlanResult Cutter::recompute_less(PlanResult result) {
+  const double budget = spent_ + kLighteningBudget;
+  for (int stage = 0; stage < count_of(result.plan.stages) && fits(result); ++stage) {
+    int enough = result.plan.stages[stage].recompute ? blocks_in(profile_.dag, result.plan.stage_of, stage) : 0;
+    for (int too_few = 0; enough - too_few > 1 && spent_ < budget && !stop_.stop_requested();) {
+      Plan plan = result.plan;
+      const int count = plan.stages[stage].recomputed_blocks = (too_few + enough) / 2;
+      PlanResult trial = simulated(std::move(plan));
+      (fits(trial) ? enough : too_few) = count;
+      trial.lower_bound_seconds = std::min(result.lower_bound_seconds, trial.bottleneck_seconds);
+      if (enough == count) result = std::move(trial);
+    }
+  }
   return result;
 }
 

@@ -32,6 +32,8 @@ class Cutter {
   PlanResult cut_fully(const Plan& plan, std::optional<PlanResult> known = {});
   /// Shifts the boundaries of a plan that does not fit, by simulation, until it does or no shift saves memory.
   PlanResult lighten(PlanResult result);
+  /// Leaves each stage of a plan that fits only as many recomputed blocks as it needs for that.
+  PlanResult recompute_less(PlanResult result);
   /// Of a plan with its cuts.
   PlanResult simulated(Plan plan);
 

@@ -14,6 +14,7 @@ void change_stage_lists(PlanRequest& options, const Edit& change) {
   change(options.replicas);
   change(options.layer_streams);
   change(options.recompute);
+  if (!options.recomputed_blocks.empty()) change(options.recomputed_blocks);
 }
 
 }  // namespace
@@ -26,7 +27,19 @@ void edit_setting(Settings& settings, const Change& change) {
   if (setting->name == "machine") return set_machine(options, value);
   if (setting->name == "schedule")
     return is_file(value.get<std::string>()) ? set_schedule_file(options, value) : set_schedule(options, value);
+  // Each copy of a stage gets the devices that it now needs.
+  if (setting->name == "tensor-parallel" && options.devices) {
+    const int groups = std::max(1, *options.devices / options.tensor_parallel.value_or(1));
+    set_devices(options, std::min(kMaxDevices, groups * (value.is_null() ? 1 : value.get<int>())));
+  }
+  if (setting->name == "shard-weights" && value == true) options.shard_optimizer.reset();
+  if (setting->name == "shard-optimizer" && value == false) options.shard_weights.reset();
   setting->field.set(settings, value);
+  if (setting->name == "framework") {
+    open_layout(options);
+    options.sync_streams.reset();
+    options.overlap.reset();
+  }
   if (setting->name == "objective" || (setting->name == "module-cuts" && options.module_cuts)) open_cuts(options);
 }
 
@@ -45,6 +58,8 @@ void open_layout(PlanRequest& options) {
   options.schedule.reset();
   options.schedule_csv.clear();
   options.device_order.clear();
+  options.tensor_parallel.reset();
+  options.shard_optimizer = options.shard_weights = options.selective = std::nullopt;
 }
 
 void set_devices(PlanRequest& options, int devices) {
@@ -63,8 +78,12 @@ void swap_devices(PlanRequest& options, int a, int b) {
 
 void set_machine(PlanRequest& options, const std::string& machine) {
   if (options.machine == machine) return;
-  const int devices = machine.empty() ? std::min(*options.devices, kFirstDevices) : load_machine(machine).devices;
-  if (devices < *options.devices && std::ranges::max(options.replicas) > 1) open_layout(options);
+  int devices = machine.empty() ? std::min(*options.devices, kFirstDevices) : load_machine(machine).devices;
+  // A preset is one node, of which the cluster has as many as before.
+  if (!options.machine.empty() && !machine.empty() && !is_file(machine) &&
+      *options.devices > load_machine(options.machine).devices)
+    devices = *options.devices;
+  open_layout(options);
   options.machine = machine;
   options.memory.reset();
   options.bandwidth.reset();
@@ -78,6 +97,9 @@ void set_stage_settings(PlanRequest& options, int stage, const StageSettings& se
   options.replicas[stage] = settings.replicas;
   options.layer_streams[stage] = settings.layer_streams;
   options.recompute[stage] = settings.recompute;
+  options.recomputed_blocks.resize(*options.stages);
+  options.recomputed_blocks[stage] = settings.recompute ? settings.recomputed_blocks : 0;
+  if (std::ranges::max(options.recomputed_blocks) == 0) options.recomputed_blocks.clear();
   collapse_stage_lists(options);
   if (!more_replicas) return;
   PlanRequest unbounded = options;
@@ -115,7 +137,8 @@ void set_schedule(PlanRequest& options, const std::string& schedule) {
   options.schedule_csv.clear();
   if (takes_turns(options) == took_turns) return;
   const int lanes =
-      std::max(*options.devices / std::ranges::max(options.replicas), 1) * options.stage_streams.value_or(1);
+      std::max(*options.devices / (std::ranges::max(options.replicas) * options.tensor_parallel.value_or(1)), 1) *
+      options.stage_streams.value_or(1);
   set_stages(options, took_turns ? std::min(*options.stages, lanes) : std::max(*options.stages, 2 * lanes));
 }
 
@@ -133,6 +156,7 @@ void set_partition(PlanRequest& options, const Plan& plan, const Dag& dag) {
   options.replicas = std::move(given.replicas);
   options.layer_streams = std::move(given.layer_streams);
   options.recompute = std::move(given.recompute);
+  options.recomputed_blocks = std::move(given.recomputed_blocks);
   collapse_stage_lists(options);
 }
 

@@ -19,7 +19,8 @@ void open_layout(PlanRequest& options);
 void set_devices(PlanRequest& options, int devices);
 /// The two devices take each other's stages.
 void swap_devices(PlanRequest& options, int a, int b);
-/// A preset's name or a machine file, with its devices; empty for the one that was profiled. Throws InputError.
+/// A preset's name or a machine file, with its devices; empty for the one that was profiled. The layout is left to
+/// the planner. Throws InputError.
 void set_machine(PlanRequest& options, const std::string& machine);
 /// Adds devices if the stage's replicas need them.
 void set_stage_settings(PlanRequest& options, int stage, const StageSettings& settings);

@@ -28,7 +28,9 @@ struct NodeBytes {
   std::vector<std::pair<int, double>> last_reads;  ///< producers and bytes
 };
 
-std::vector<NodeBytes> bytes_by_node(const Dag& dag, const Costs& costs, Precision precision, const Recipe& recipe) {
+std::vector<NodeBytes> bytes_by_node(const Profile& profile, const Costs& costs, Precision precision,
+                                     const Recipe& recipe) {
+  const Dag& dag = profile.dag;
   std::vector<NodeBytes> nodes;
   for (const NodeCost& cost : costs.nodes) nodes.push_back({cost});
   const auto share = [&](const std::vector<int>& readers, Share it) {
@@ -38,7 +40,7 @@ std::vector<NodeBytes> bytes_by_node(const Dag& dag, const Costs& costs, Precisi
     }
   };
   for (const DagState& state : dag.state)
-    share(state.readers, {.resident = resident_bytes(dag, state, precision, recipe)});
+    share(state.readers, {.resident = resident_bytes(profile, state, precision, recipe)});
   for (int index = 0; index < count_of(dag.tensors); ++index) {
     const DagTensor& tensor = dag.tensors[index];
     if (tensor.readers.empty()) continue;
@@ -103,7 +105,7 @@ double peak_of(const StageBytes& bytes, bool recompute, int in_flight) {
 std::optional<LeanCuts> lean_cuts(const Profile& profile, const Plan& layout, const Recipe& recipe,
                                   const CutRules& rules, const std::vector<StageUse>& uses, double bound) {
   const Costs costs = costs_at(profile, divide_up(layout.batch, layout.micro_batches));
-  const std::vector<NodeBytes> nodes = bytes_by_node(profile.dag, costs, layout.precision, recipe);
+  const std::vector<NodeBytes> nodes = bytes_by_node(profile, costs, layout.precision, recipe);
   const int stages = count_of(uses);
   const std::vector<int> places = places_to_cut(nodes, rules, stages);
   struct Best {

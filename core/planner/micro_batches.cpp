@@ -7,9 +7,11 @@
 #include "core/base/indices.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/plan/framework.h"
 #include "core/plan/validity.h"
 #include "core/planner/candidates.h"
 #include "core/planner/cutter.h"
+#include "core/planner/layout_search.h"
 #include "core/planner/variations.h"
 #include "core/simulate/memory.h"
 
@@ -47,7 +49,7 @@ struct Grid {
 };
 
 Grid grid_of(const Dag& dag, const Brief& options) {
-  const int devices = *options.devices;
+  const int devices = std::max(1, *options.devices / options.tensor_parallel.value_or(1));
   const bool single = options.objective == Objective::bottleneck || std::ranges::any_of(dag.state, &DagState::changing);
   const int given = !options.replicas.empty() ? std::ranges::max(options.replicas) : single ? 1 : 0;
   const int turns = options.stage_streams.value_or(1) * (takes_turns(options) ? 2 : 1);
@@ -82,7 +84,7 @@ Profile untimed(const Profile& profile) {
                 .machine = {.cores = machine.cores,
                             .device_cores = machine.device_cores,
                             .bandwidth = std::isinf(machine.bandwidth) ? kUnlimited : 1,
-                            .memory = machine.memory},
+                            .memory = memory_limit(machine, std::nullopt)},
                 .costs = profile.costs,
                 .sample_bytes = profile.sample_bytes};
   if (plain.costs.empty()) {
@@ -119,8 +121,10 @@ bool some_plan_fits(const Profile& profile, Brief options, const Recipe& recipe,
 /// Doubles the count until the shortest pipeline that has room for the weights would fit without recomputation, and
 /// then until some plan is simulated to fit.
 Count count_by_memory(const Profile& profile, const Brief& options, const Recipe& recipe, Grid grid) {
-  const double limit = options.memory.value_or(profile.machine.memory);
-  const double weights = resident_bytes(profile.dag, options.precision, recipe);
+  const double limit = memory_limit(profile.machine, options.memory);
+  const int degree = options.tensor_parallel.value_or(1);
+  const double weights =
+      resident_bytes(profile, options.precision, recipe) / degree / (options.shard_weights == true ? grid.copies : 1);
   if (grid.length == 0 && weights > kWeightsShare * limit) {
     grid.length = static_cast<int>(std::min<double>(grid.copies, std::ceil(weights / (kWeightsShare * limit))));
     grid.copies /= grid.length;
@@ -135,7 +139,7 @@ Count count_by_memory(const Profile& profile, const Brief& options, const Recipe
   const auto is_roomy = [&](int count) {
     // The first stage of a pipeline holds as much as the whole model saves for one micro-batch.
     const ActivationBytes bytes = activation_bytes(plain, divide_up(batch, count));
-    return weights / length + bytes.saved + bytes.scratch <= kTensorsShare * limit;
+    return weights / length + (bytes.saved + bytes.scratch) / degree <= kTensorsShare * limit;
   };
   int count = usual.value;
   while (count < most && !is_roomy(count)) count = std::min(2 * count, most);
@@ -153,6 +157,8 @@ Count ruled_count(const Profile& profile, const Brief& options, const Recipe& re
                            profile.fixed_samples)};
   }
   if (!profile.dag.coupling.empty()) return {1, diagnose("stays-whole", "the batch stays whole")};
+  if (is_large(profile) && !profile.dag.batch_norm)
+    return {most_micro_batches(options), diagnose("one-per-sample", "one for each sample, in a model this large")};
   const Grid grid = grid_of(profile.dag, options);
   return profile.dag.batch_norm ? count_by_layout(profile.dag, options, grid)
                                 : count_by_memory(profile, options, recipe, grid);
@@ -186,6 +192,8 @@ void settle_devices(const Profile& profile, Brief& options) {
 SettledOptions settle(const Profile& profile, const PlanRequest& options, const Recipe& recipe) {
   SettledOptions settled{brief_of(options, recipe)};
   Brief& it = settled.options;
+  restrict_to_framework(it, profile.dag);
+  check_division(it.tensor_parallel.value_or(1), sharding_of(it), profile.dag, recipe);
   settle_devices(profile, it);
   if (it.micro_batches) return settled;
   const Dag& dag = profile.dag;

@@ -12,6 +12,7 @@
 #include "core/schedule/buckets.h"
 #include "core/schedule/placement.h"
 #include "core/simulate/memory.h"
+#include "core/simulate/split_costs.h"
 
 namespace stagecraft {
 namespace {
@@ -28,8 +29,19 @@ std::vector<Diagnostic> remedies(const Profile& profile, const PlanRequest& opti
   };
   std::vector<Diagnostic> found;
   Plan recomputing = plan;
-  for (StageSettings& stage : recomputing.stages) stage.recompute = true;
+  for (StageSettings& stage : recomputing.stages) stage = {stage.replicas, stage.layer_streams, true};
   if (recomputing != plan && fits(recomputing)) found.push_back(diagnose("fits-with", "@recompute=on"));
+  for (const Sharding sharding : {Sharding::optimizer, Sharding::weights}) {
+    Plan sharded = plan;
+    sharded.sharding = sharding;
+    if (sharding <= plan.sharding ||
+        !std::ranges::all_of(plan.stages, [&](const auto& it) { return it.replicas == most_replicas(plan); }) ||
+        recipe.optimizer == Optimizer::muon || plan.schedule == kCsvSchedule || !fits(sharded))
+      continue;
+    found.push_back(sharding == Sharding::weights ? diagnose("fits-with", "@shard-weights=on")
+                                                  : diagnose("fits-with", "@shard-optimizer=on"));
+    break;
+  }
   Plan alternating = plan;
   alternating.schedule = "1f1b";
   if (plan.schedule == "gpipe" && fits(alternating)) found.push_back(diagnose("fits-with", "@schedule=1f1b"));
@@ -65,11 +77,12 @@ Diagnostic explain_misfit(const Profile& profile, const PlanRequest& options, co
   std::vector<double> resident(dag.nodes.size());
   double all = 0;
   for (const DagState& state : dag.state) {
-    const double bytes = resident_bytes(dag, state, plan.precision, recipe);
+    const double bytes = resident_bytes(profile, state, plan.precision, recipe);
     for (const int node : state.readers) resident[node] += bytes;
     all += state.readers.empty() ? 0 : bytes;
   }
-  if (const auto largest = std::ranges::max_element(resident); *largest > limit) {
+  if (const auto largest = std::ranges::max_element(resident);
+      *largest > limit && !splits_passes(plan) && (plan.devices == 1 || dag.splits.empty())) {
     return diagnose("node-too-large",
                     "{}, but the node {} alone needs {} for its weights, gradients and optimizer state, and no cut "
                     "divides a node. Use larger devices, @freeze it, or split that layer in the model.",
@@ -85,14 +98,13 @@ Diagnostic explain_misfit(const Profile& profile, const PlanRequest& options, co
   const auto& peaks = leanest.simulation.peak_memory_bytes;
   const int device = static_cast<int>(std::ranges::max_element(peaks) - peaks.begin());
   const auto lanes = place(plan).lanes;
-  const Costs costs = costs_at(profile, divide_up(plan.batch, plan.micro_batches));
+  const Costs costs = costs_of_rank(profile, plan, divide_up(plan.batch, plan.micro_batches));
   std::vector<int> nodes;
-  double weights = 0;
+  const double weights = peaks[device] - leanest.simulation.memory_breakdown[device].activations;
   for (int node = 0; node < count_of(dag.nodes); ++node) {
     const auto& copies = lanes[plan.stage_of[node]];
     if (std::ranges::find(copies, device, &LaneId::device) == copies.end()) continue;
     nodes.push_back(node);
-    weights += resident[node];
   }
   const std::vector<int> stages = stages_of(nodes, plan);
   const auto activations = [&](int node) { return costs.nodes[node].saved_bytes + costs.nodes[node].scratch_bytes; };

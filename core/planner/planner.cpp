@@ -12,8 +12,11 @@
 #include "core/base/indices.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/model/blocks.h"
+#include "core/plan/framework.h"
 #include "core/plan/validity.h"
 #include "core/planner/alternatives.h"
+#include "core/planner/layout_search.h"
 #include "core/planner/micro_batches.h"
 #include "core/planner/misfit.h"
 #include "core/schedule/placement.h"
@@ -30,13 +33,18 @@ constexpr double kHopelessPlan = 1.1;
 // For the sake of the runners-up.
 constexpr int kFewestStarts = 6;
 constexpr int kFewestVaried = 12;
-constexpr int kLightened = 4;
+constexpr int kLightened = 5;
+
+/// The search has found no plan that fits.
+struct Misfit : InputError {
+  using InputError::InputError;
+};
 
 /// A plan with more to it must win by more than rounding.
 auto intricacy(const Plan& plan) {
   return std::tuple(recomputing_stages(plan), plan.stages.size(), place(plan).used_devices, plan.schedule != "1f1b",
                     plan.stage_streams * plan.stages.front().layer_streams * plan.sync_streams, plan.micro_batches,
-                    plan.device_order.size());
+                    plan.device_order.size(), plan.sharding);
 }
 
 bool better(const Outcome& a, const Outcome& b) {
@@ -65,6 +73,9 @@ class Planner {
     if (std::ranges::none_of(starts, [&](const Plan& it) { return cutter_.allows(count_of(it.stages)); }))
       cutter_.require(count_of(starts.front().stages));
     std::erase_if(starts, [&](const Plan& it) { return !cutter_.allows(count_of(it.stages)); });
+    const auto is_beyond = [&](const Plan& it) { return !beyond_framework(profile_.dag, it).empty(); };
+    keeps_to_framework_ = !std::ranges::all_of(starts, is_beyond);
+    if (keeps_to_framework_) std::erase_if(starts, is_beyond);
     if (options_.objective == Objective::bottleneck) choose_order(starts);
     const Plan& first = starts.front();
     const bool is_limited = std::isfinite(memory_limit(profile_.machine, first));
@@ -94,8 +105,10 @@ class Planner {
 
   bool may_spend(double budget) const { return cutter_.spent() < budget && !stop_.stop_requested(); }
   const Outcome& best() const { return trials_[best_index_].outcome; }
-  bool has_tried(const Plan& layout) const {
-    return std::ranges::find(trials_, layout, &Trial::layout) != trials_.end();
+  bool is_worth_trying(const Plan& layout) const {
+    return cutter_.allows(count_of(layout.stages)) &&
+           std::ranges::find(trials_, layout, &Trial::layout) == trials_.end() &&
+           (!keeps_to_framework_ || beyond_framework(profile_.dag, layout).empty());
   }
   bool hopeless(double seconds, double factor) const { return best().fits && seconds > factor * best().step_seconds; }
 
@@ -112,7 +125,7 @@ class Planner {
   }
 
   void attempt(const Plan& layout) {
-    if (!cutter_.allows(count_of(layout.stages)) || has_tried(layout)) return;
+    if (!is_worth_trying(layout)) return;
     if (trials_.empty() || cutter_.cost_of(layout) <= kLargestTrial) offer(layout, cutter_.cut_quickly(layout));
   }
 
@@ -147,7 +160,7 @@ class Planner {
   void seek_a_fit() {
     for (const Plan& layout : variations_.leanest()) {
       if (best().fits || stop_.stop_requested()) break;
-      if (cutter_.allows(count_of(layout.stages)) && !has_tried(layout)) offer(layout, cutter_.cut_quickly(layout));
+      if (is_worth_trying(layout)) offer(layout, cutter_.cut_quickly(layout));
     }
     // Stages that take turns on a device share its memory in smaller pieces.
     const double budget = cutter_.spent() + kBudget;
@@ -178,6 +191,7 @@ class Planner {
     }
     if (!best().fits) return std::move(*best_);
     PlanResult result = cutter_.cut_fully(layout, std::move(best_));
+    if (leaves_recomputation_open(options_)) result = cutter_.recompute_less(std::move(result));
     if (!cutter_.fits(result) || stop_.stop_requested() || options_.objective == Objective::bottleneck) return result;
     std::vector<Outcome> tried;
     for (Trial& trial : trials_) tried.push_back(std::move(trial.outcome));
@@ -190,9 +204,8 @@ class Planner {
     const bool excused = stop_.stop_requested() || (settled && cutter_.cuts_are_given() && !result.plan.memory);
     if (!cutter_.fits(result) && !excused) {
       Diagnostic misfit = explain_misfit(profile_, options_, recipe_, result);
-      throw InputError(count_reason_.empty()
-                           ? std::move(misfit)
-                           : diagnose("misfit-under-rule", "{} The plan has {}", misfit, count_reason_));
+      throw Misfit(count_reason_.empty() ? std::move(misfit)
+                                         : diagnose("misfit-under-rule", "{} The plan has {}", misfit, count_reason_));
     }
     result.count_reason = count_reason_;
     return result;
@@ -209,12 +222,42 @@ class Planner {
   std::vector<Trial> trials_;
   std::optional<PlanResult> best_;
   int best_index_ = 0;
+  bool keeps_to_framework_ = false;  ///< unless the options themselves go beyond it
 };
+
+/// A large model begins with the search over layouts, and any other with the one over cuts. Only if that finds nothing
+/// that fits does the other have its turn.
+PlanResult searched(const Profile& profile, const SettledOptions& settled, const Recipe& recipe,
+                    const std::stop_token& stop, const std::function<void(double)>& progress) {
+  const auto fits = [&](const std::optional<PlanResult>& it) {
+    return it && peak_memory(it->simulation) <= memory_limit(profile.machine, it->plan);
+  };
+  const auto by_layouts = [&] {
+    std::optional<PlanResult> result = search_layouts(profile, settled.options, recipe, stop, progress);
+    if (result) result->count_reason = settled.count_reason;
+    return result;
+  };
+  const bool by_blocks =
+      is_large(profile) || (has_own_models(settled.options.framework) && block_count(profile.dag) > 1);
+  std::optional<PlanResult> other = by_blocks ? by_layouts() : std::nullopt;
+  if (fits(other) || (other && stop.stop_requested())) return std::move(*other);
+  if (other && has_own_models(settled.options.framework))
+    throw InputError(explain_misfit(profile, settled.options, recipe, *other));
+  try {
+    return Planner(profile, settled, recipe, stop, progress).run();
+  } catch (const Misfit&) {
+    if (!by_blocks) other = by_layouts();
+    if (fits(other)) return std::move(*other);
+    if (other && by_blocks) throw InputError(explain_misfit(profile, settled.options, recipe, *other));
+    throw;
+  }
+}
 
 /// Whether launching kernels takes half of a pass or more, and there is room for the graphs' own activations.
 bool graphs_pay(const Profile& profile, const PlanResult& result) {
   const Machine& machine = profile.machine;
-  if (machine.backend != "cuda" || machine.estimated || !profile.dag.capturable) return false;
+  if (machine.backend != "cuda" || machine.estimated || !profile.dag.capturable || splits_passes(result.plan))
+    return false;
   const auto seconds = [](const Costs& costs) {
     double total = 0;
     for (const NodeCost& node : costs.nodes) total += node.total();
@@ -230,7 +273,7 @@ bool graphs_pay(const Profile& profile, const PlanResult& result) {
 PlanResult make_plan(const Profile& profile, const PlanRequest& options, const Recipe& recipe,
                      const std::stop_token& stop, const std::function<void(double)>& progress) {
   const SettledOptions settled = settle(profile, options, recipe);
-  PlanResult result = Planner(profile, settled, recipe, stop, progress).run();
+  PlanResult result = searched(profile, settled, recipe, stop, progress);
   if (!options.cuda_graphs) result.plan.cuda_graphs = graphs_pay(profile, result);
   return result;
 }

@@ -16,7 +16,16 @@ inline constexpr double kTieMargin = 1e-6;
 
 /// A plan that the planner compared with its choice.
 struct Alternative {
-  enum class Kind { runner_up, one_device, data_parallel, equal_layers, equal_parameters };
+  enum class Kind {
+    runner_up,
+    one_device,
+    data_parallel,
+    equal_layers,
+    equal_parameters,
+    sharded,   ///< FSDP alone
+    megatron,  ///< tensor parallelism within a node, and a pipeline across nodes
+    pipeline,  ///< alone
+  };
   /// Why it lost: it does not fit, or the part of its Breakdown that is furthest above the choice's.
   enum class Reason {
     none,  ///< it is as fast
@@ -30,6 +39,7 @@ struct Alternative {
     reduction,
     update,
     loading,
+    collectives,
   };
 
   Kind kind = Kind::runner_up;

@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "core/base/indices.h"
+#include "core/estimate/node_costs.h"
+#include "core/model/blocks.h"
 #include "core/plan/validity.h"
 #include "core/planner/candidates.h"
 #include "core/schedule/generators.h"
@@ -27,6 +29,9 @@ Plan recomputing(Plan plan) {
   return plan;
 }
 
+/// At most.
+int shard_count(const Plan& plan) { return plan.sharding != Sharding::none ? most_replicas(plan) : 1; }
+
 /// The devices that share one copy of the model.
 int pipeline_length(const Plan& plan) { return divide_up(place(plan).rows, plan.stage_streams); }
 
@@ -35,10 +40,12 @@ int pipeline_length(const Plan& plan) { return divide_up(place(plan).rows, plan.
 Variations::Variations(const Profile& profile, const Brief& options, const Recipe& recipe)
     : profile_(profile),
       options_(options),
-      resident_bytes_(resident_bytes(profile.dag, options.precision, recipe)),
+      resident_bytes_(resident_bytes(profile, options.precision, recipe)),
       counts_(micro_batch_candidates(options, profile.fixed_samples)),
       count_is_open_(!options.micro_batches && profile.fixed_samples == 0 && options.schedule != kCsvSchedule),
-      stages_are_open_(!fixed_stage_count(options)) {}
+      stages_are_open_(!fixed_stage_count(options)),
+      may_shard_(options.shard_optimizer != false && recipe.optimizer != Optimizer::muon),
+      blocks_(block_count(profile.dag)) {}
 
 std::vector<Plan> Variations::with_counts(const Plan& layout) const {
   std::vector<int> counts = counts_;
@@ -66,7 +73,8 @@ std::vector<Plan> Variations::with_counts(const Plan& layout) const {
 
 double Variations::rough_seconds(const Plan& plan) const {
   const Machine& machine = profile_.machine;
-  const Costs costs = costs_at(profile_, divide_up(plan.batch, plan.micro_batches));
+  Costs costs = costs_at(profile_, divide_up(plan.batch, plan.micro_batches));
+  if (machine.estimated) add_launch_waits(profile_.dag, costs);
   const int replicas = most_replicas(plan), stages = count_of(plan.stages);
   const double bandwidth = plan.bandwidth.value_or(machine.bandwidth);
   double total = total_seconds(costs);
@@ -90,15 +98,17 @@ double Variations::rough_seconds(const Plan& plan) const {
 Variations::Crowding Variations::crowding_of(const Plan& plan) const {
   const double limit = memory_limit(profile_.machine, plan);
   if (std::isinf(limit)) return {};
-  const double length = pipeline_length(plan), stages = count_of(plan.stages), room = limit - resident_bytes_ / length;
+  const double length = pipeline_length(plan) * plan.tensor_parallel, stages = count_of(plan.stages);
+  const double room = limit - resident_bytes_ / length / shard_count(plan);
   if (room <= 0) return {kUnlimited, kUnlimited};
   const ActivationBytes bytes = activation_bytes(profile_, divide_up(plan.batch, plan.micro_batches));
   const double own = divide_up(plan.micro_batches, most_replicas(plan));
   const double most = plan.schedule == "gpipe" ? own : std::min(own, stages);
   const double mean = plan.schedule == "gpipe" ? own : most - most * (most - 1) / (2 * stages);
   const auto share = [&](double in_flight) {
-    const double held = plan.stages.front().recompute ? bytes.saved / length + (in_flight - 1) * bytes.tensor
-                                                      : in_flight * bytes.saved / length;
+    const double held = plan.stages.front().recompute
+                            ? bytes.saved / std::max<double>(length, blocks_) + (in_flight - 1) * bytes.tensor
+                            : in_flight * bytes.saved / length;
     return held / room;
   };
   return {share(most), share(mean)};
@@ -108,17 +118,20 @@ int Variations::most_count(const Plan& layout) const {
   return std::min(most_micro_batches(options_), static_cast<int>(kMaxPasses / count_of(layout.stages)));
 }
 
-/// A single stage that recomputes holds as much in its backward pass, unless it runs all forward passes first.
+/// A single stage that recomputes as a whole holds as much in its backward pass, unless it runs all forward passes
+/// first.
 bool Variations::may_recompute(const Plan& layout) const {
-  return options_.recompute.empty() && options_.objective == Objective::step_time &&
-         (layout.stages.size() > 1 || layout.schedule == "gpipe" || layout.schedule == kCsvSchedule);
+  return leaves_recomputation_open(options_) && options_.objective == Objective::step_time &&
+         (layout.stages.size() > 1 || blocks_ > 1 || layout.schedule == "gpipe" || layout.schedule == kCsvSchedule);
 }
 
 std::vector<Plan> Variations::leanest() const {
   std::vector<Plan> plans;
   for (const Plan& layout : layout_candidates(options_, profile_)) {
     const std::vector<Plan> counted = with_counts(layout);
-    if (counted.empty() || resident_bytes_ / pipeline_length(layout) > memory_limit(profile_.machine, layout)) continue;
+    if (counted.empty() || resident_bytes_ / (pipeline_length(layout) * layout.tensor_parallel * shard_count(layout)) >
+                               memory_limit(profile_.machine, layout))
+      continue;
     Plan& plan = plans.emplace_back(may_recompute(layout) ? recomputing(counted.back()) : counted.back());
     if (count_is_open_) plan.micro_batches = most_count(plan);
   }
@@ -159,8 +172,9 @@ void Variations::add_schedules(const Plan& plan, std::vector<Plan>& plans) const
   const int rows = place(plan).rows, stages = count_of(plan.stages), replicas = most_replicas(plan);
   if (options_.schedule || (rows == 1 && stages == 1)) return;
   const bool even = std::ranges::all_of(plan.stages, [&](const StageSettings& it) { return it.replicas == replicas; });
-  const int slots = std::max(1, plan.devices / replicas);
+  const int slots = std::max(1, plan.devices / (replicas * plan.tensor_parallel));
   for (const Generator& generator : generators()) {
+    if (!generator.searched) continue;
     Plan other = plan;
     other.schedule = generator.name;
     const bool turns = stages_take_turns(other.schedule);
@@ -183,7 +197,7 @@ void Variations::add_streams(const Plan& plan, std::vector<Plan>& plans) const {
   const Machine& machine = profile_.machine;
   const int streams = plan.stage_streams * plan.stages.front().layer_streams;
   const int most = machine.cores > 0 ? std::min(machine.cores / plan.devices, kMaxStreams) : kMostTriedStreams;
-  const int room = machine.serial_share == 0 ? 1 : most;
+  const int room = machine.serial_share == 0 && !machine.estimated ? 1 : most;
   if (2 * streams <= room && stages_are_open_ && !options_.stage_streams) {
     Plan& other = plans.emplace_back(plan);
     other.stage_streams *= 2;
@@ -203,7 +217,7 @@ void Variations::add_streams(const Plan& plan, std::vector<Plan>& plans) const {
 
 // The first stages hold the most micro-batches, so they are the last to do without.
 void Variations::add_recomputation(const Plan& plan, bool fits, std::vector<Plan>& plans) const {
-  if (!options_.recompute.empty()) return;
+  if (!leaves_recomputation_open(options_)) return;
   const int now = recomputing_stages(plan);
   for (const int count : fits ? std::vector{now / 2, now - 1} : std::vector{count_of(plan.stages)}) {
     if (count < 0 || count == now) continue;
@@ -214,7 +228,8 @@ void Variations::add_recomputation(const Plan& plan, bool fits, std::vector<Plan
 
 std::vector<Plan> Variations::reordered(const Plan& plan) const {
   const std::vector<double>& speeds = speeds_of(profile_.machine, plan);
-  if (all_equal(speeds) || !options_.device_order.empty() || !options_.stage_nodes.empty()) return {};
+  if (all_equal(speeds) || plan.tensor_parallel > 1 || !options_.device_order.empty() || !options_.stage_nodes.empty())
+    return {};
   const auto slower = [&](int a, int b) { return speeds[a % speeds.size()] < speeds[b % speeds.size()]; };
   std::vector<int> order(plan.devices);
   std::iota(order.begin(), order.end(), 0);
@@ -244,7 +259,12 @@ std::vector<Plan> Variations::around(const Plan& plan, bool fits) const {
   if (options_.objective == Objective::bottleneck) return plans;
   add_recomputation(plan, fits, plans);
   add_schedules(plan, plans);
-  if (fits) add_streams(plan, plans);
+  if (fits && !splits_passes(plan)) add_streams(plan, plans);
+  // Each replica then updates only its share. On a GPU that would cost the CUDA graphs, for a far shorter update, and
+  // among processes it would spread a checkpoint over several files.
+  const bool is_one_process = profile_.machine.cores > 0 && std::isinf(profile_.machine.bandwidth);
+  if (may_shard_ && is_one_process && most_replicas(plan) > 1 && plan.sharding == Sharding::none)
+    plans.emplace_back(plan).sharding = Sharding::optimizer;
   if (fits) std::ranges::move(reordered(plan), std::back_inserter(plans));
   std::erase_if(plans,
                 [](const Plan& it) { return std::int64_t{it.micro_batches} * count_of(it.stages) > kMaxPasses; });

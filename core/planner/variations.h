@@ -48,6 +48,8 @@ class Variations {
   std::vector<int> counts_;
   bool count_is_open_;
   bool stages_are_open_;
+  bool may_shard_;
+  int blocks_;
 };
 
 }  // namespace stagecraft

@@ -4,6 +4,7 @@
 
 #include "core/base/durable.h"
 #include "core/base/hash.h"
+#include "core/base/run_layout.h"
 #include "core/io/json.h"
 #include "core/settings/choices.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kCheckpointVersion = 1;
+constexpr int kCheckpointVersion = 2;  // one without shards is still version 1
 constexpr const char* kProgressTensor = "stagecraft/progress";
 constexpr const char* kChecksumTensor = "stagecraft/checksum";
 constexpr std::int64_t kPieceBytes = 1 << 22;
@@ -31,7 +32,8 @@ std::uint64_t hash_of(const NamedType& tensor,
 }
 
 std::string format_progress(const Progress& progress) {
-  OrderedJson json = format_header("checkpoint", kCheckpointVersion);
+  OrderedJson json = format_header("checkpoint", progress.shards.empty() ? 1 : kCheckpointVersion);
+  if (!progress.shards.empty()) json["shards"] = progress.shards;
   json["step"] = progress.step;
   json["loss"] = progress.loss;
   json["elapsed_seconds"] = progress.elapsed_seconds;
@@ -43,6 +45,12 @@ std::string format_progress(const Progress& progress) {
   json["loss_scale"] = progress.loss_scale.scale;
   json["steps_at_loss_scale"] = progress.loss_scale.good_steps;
   json["skipped_steps"] = progress.loss_scale.skipped_steps;
+  if (const BestScore& best = progress.best; best.evaluated_step > 0) {
+    json["best"] = {{"step", best.step},
+                    {"loss", best.loss},
+                    {"evaluations_since", best.evaluations_since},
+                    {"evaluated_step", best.evaluated_step}};
+  }
   return dump_json(json);
 }
 
@@ -62,9 +70,15 @@ Progress read_progress(const SafetensorsFile& file, const std::string& path) {
   members.read("loss", progress.loss);
   members.read("elapsed_seconds", progress.elapsed_seconds);
   members.read("metrics", progress.metrics);
+  members.read("shards", progress.shards);
   members.read("loss_scale", progress.loss_scale.scale);
   members.read("steps_at_loss_scale", progress.loss_scale.good_steps);
   members.read("skipped_steps", progress.loss_scale.skipped_steps);
+  const Members best = members.object("best");
+  best.read("step", progress.best.step);
+  best.read("loss", progress.best.loss);
+  best.read("evaluations_since", progress.best.evaluations_since);
+  best.read("evaluated_step", progress.best.evaluated_step);
   progress.optimizer = choice_of<Optimizer>(members.required<std::string>("optimizer"), plain_text(members.where()));
   return progress;
 }
@@ -90,10 +104,26 @@ SafetensorsFile open_checked(const fs::path& path) try {
   throw DamagedCheckpoint(error.what());
 }
 
+/// The best checkpoint lies beside the folder of the others.
+Checkpoint with_shards(const fs::path& path, SafetensorsFile (*open)(const fs::path&)) {
+  const SafetensorsFile first = open(path);
+  Checkpoint checkpoint{read_progress(first, path.string()), first};
+  const fs::path folder = path.filename() == kBestFile ? path.parent_path() / kCheckpointFolder : path.parent_path();
+  for (const fs::path shard : checkpoint.progress.shards) {
+    const fs::path place = folder / shard.parent_path().filename() / shard.filename();
+    const SafetensorsFile file = open(place);
+    if (read_progress(file, place.string()).step != checkpoint.progress.step)
+      throw DamagedCheckpoint(fmt::format("{}: is a shard of another checkpoint.", place.string()));
+    checkpoint.tensors = checkpoint.tensors.joined_with(file);
+  }
+  return checkpoint;
+}
+
 }  // namespace
 
 void write_checkpoint(const fs::path& path, const Progress& progress, std::vector<NamedType> tensors,
-                      const std::function<std::span<const std::byte>(std::size_t)>& bytes_of) {
+                      const std::function<std::span<const std::byte>(std::size_t)>& bytes_of,
+                      const std::function<void()>& before_commit) {
   const std::size_t given = tensors.size();
   const std::string text = format_progress(progress);
   std::uint64_t checksum = 0;
@@ -105,21 +135,20 @@ void write_checkpoint(const fs::path& path, const Progress& progress, std::vecto
     checksum += hash_of(tensors[i], [&](std::int64_t at, std::int64_t size) { return bytes.subspan(at, size); });
     return bytes;
   };
-  write_durably(path, [&](const fs::path& draft) { write_safetensors(draft, tensors, hashed); });
+  write_durably(path, [&](const fs::path& draft) {
+    write_safetensors(draft, tensors, hashed);
+    if (before_commit) before_commit();
+  });
 }
 
 bool is_checkpoint(const SafetensorsFile& file) {
   return file.find(kProgressTensor) != nullptr || file.find(kChecksumTensor) != nullptr;
 }
 
-Checkpoint read_checkpoint(const fs::path& path) {
-  const SafetensorsFile file = open_checked(path);
-  return {read_progress(file, path.string()), file};
-}
+Checkpoint read_checkpoint(const fs::path& path) { return with_shards(path, open_checked); }
 
 Checkpoint read_checkpoint_unchecked(const fs::path& path) {
-  const SafetensorsFile file(path);
-  return {read_progress(file, path.string()), file};
+  return with_shards(path, [](const fs::path& it) { return SafetensorsFile(it); });
 }
 
 }  // namespace stagecraft

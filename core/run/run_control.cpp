@@ -12,6 +12,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/launcher.h"
 #include "core/base/words.h"
 
 namespace stagecraft {
@@ -45,17 +46,21 @@ RunLock::RunLock(const fs::path& folder)
            std::generic_category().message(errno));
   }
   struct flock lock = whole_file();
-  if (fcntl(descriptor_, F_OFD_SETLK, &lock) == 0) return;
-  const int cause = errno;
+  // Another host may mount the same folder without locks.
+  const bool is_leased = Lease::is_held(folder_.path() / kLeaseFile);
+  if (!is_leased && fcntl(descriptor_, F_OFD_SETLK, &lock) == 0) return;
+  const int cause = is_leased ? EAGAIN : errno;
+  if (means_no_locks(cause)) lease_ = Lease::take(folder_.path() / kLeaseFile);
+  if (lease_) return;
   close(descriptor_);
-  if (cause == EAGAIN || cause == EACCES) throw InputError(in_use(folder));
-  reject("{}: cannot be locked: {}. Choose a file system that has locks.", folder.string(),
-         std::generic_category().message(cause));
+  if (cause == EAGAIN || cause == EACCES || means_no_locks(cause)) throw InputError(in_use(folder));
+  reject("{}: cannot be locked: {}. Choose another place.", folder.string(), std::generic_category().message(cause));
 }
 
 RunLock::~RunLock() { close(descriptor_); }
 
 bool RunLock::holds() const {
+  if (lease_) return lease_->holds();
   struct stat own{}, present{};
   // Some users delete any lock that they see.
   if (stat((folder_.path() / kLockFile).c_str(), &present) != 0) return has_entry(folder_.path(), kPlanFile);
@@ -68,7 +73,7 @@ bool is_live(const fs::path& folder) {
   struct flock lock = whole_file();
   const bool held = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
   close(descriptor);
-  return held;
+  return held || Lease::is_held(folder / kLeaseFile);
 }
 
 RunStatus observe_run(const fs::path& folder) {
@@ -76,13 +81,18 @@ RunStatus observe_run(const fs::path& folder) {
   // The lock is tested on both sides of the reading, during which a trainer may start or end.
   const bool was_live = is_live(folder);
   RunStatus status = parse_status(read_file(folder / kStatusFile));
-  const bool live = is_live(folder), goes_on = status.state == RunState::running || status.state == RunState::paused;
+  const bool live = is_live(folder), goes_on = status.goes_on();
   if (goes_on && !was_live && !live && has_entry(folder, kLockFile)) status.state = RunState::killed;
   if (!goes_on && was_live && live) {
     status.state = RunState::running;
     status.error.clear();
   }
   return status;
+}
+
+bool is_requeued_run(const fs::path& folder) {
+  return !environment_text("SLURM_RESTART_COUNT").empty() && has_entry(folder, kStatusFile) &&
+         !environment_text("SLURM_JOB_ID").empty() && observe_run(folder).job == environment_text("SLURM_JOB_ID");
 }
 
 std::optional<StepMetrics> latest_metrics(const fs::path& folder) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/lease.h"
 #include "core/base/open_folder.h"
 #include "core/run/run_files.h"
 
@@ -29,6 +30,7 @@ class RunLock {
  private:
   OpenFolder folder_;
   int descriptor_;
+  std::unique_ptr<Lease> lease_;  ///< on a file system without locks
 };
 
 /// Whether a trainer has the folder's lock. Asking does not take it.
@@ -37,6 +39,9 @@ bool is_live(const std::filesystem::path& folder);
 /// status.json, corrected by the lock: a run that says it goes on but has no trainer was killed, and one that says it
 /// has ended but has a trainer is being resumed. Throws InputError if the folder holds no run.
 RunStatus observe_run(const std::filesystem::path& folder);
+
+/// Whether Slurm has started this job again, and the folder holds the run that it began before.
+bool is_requeued_run(const std::filesystem::path& folder);
 
 /// The last whole line of metrics.jsonl.
 std::optional<StepMetrics> latest_metrics(const std::filesystem::path& folder);

@@ -34,6 +34,11 @@ std::string format_metrics(const StepMetrics& metrics) {
   put(json, "checkpoint_seconds", metrics.checkpoint_seconds);
   put(json, "loss_scale", metrics.loss_scale);
   put(json, "data_wait_seconds", metrics.data_wait_seconds);
+  put(json, "tokens_per_second", metrics.tokens_per_second);
+  put(json, "test_perplexity", metrics.test_perplexity);
+  put(json, "paused_seconds", metrics.paused_seconds);
+  put(json, "predicted_step_seconds", metrics.predicted_step_seconds);
+  put(json, "replanned", metrics.replanned);
   json["version"] = kRunVersion;
   return dump_json(json) + "\n";
 }
@@ -59,6 +64,11 @@ StepMetrics parse_metrics(std::string_view line) {
   members.read("checkpoint_seconds", metrics.checkpoint_seconds);
   members.read("loss_scale", metrics.loss_scale);
   members.read("data_wait_seconds", metrics.data_wait_seconds);
+  members.read("tokens_per_second", metrics.tokens_per_second);
+  members.read("test_perplexity", metrics.test_perplexity);
+  members.read("paused_seconds", metrics.paused_seconds);
+  members.read("predicted_step_seconds", metrics.predicted_step_seconds);
+  members.read("replanned", metrics.replanned);
   return metrics;
 }
 
@@ -66,12 +76,14 @@ std::string format_status(const RunStatus& status) {
   OrderedJson json = format_header("status", kRunVersion);
   json["state"] = word_of(status.state);
   json["total_steps"] = status.total_steps;
+  json["epoch_steps"] = status.epoch_steps;
   json["predicted_step_seconds"] = status.predicted_step_seconds;
   json["attempt"] = status.attempt;
   json["resumed_step"] = status.resumed_step;
   json["backend"] = status.backend;
   json["host"] = status.host;
   if (!status.gpus.empty()) json["gpus"] = status.gpus;
+  if (!status.job.empty()) json["job"] = status.job;
   if (!status.error.empty()) json["error"] = status.error;
   return dump_json(json, 2) + "\n";
 }
@@ -82,6 +94,8 @@ RunStatus parse_status(std::string_view text) {
   const Members members(json, kStatusFile);
   RunStatus status{choice_of<RunState>(members.required<std::string>("state"), plain_text("status.json: \"state\""))};
   members.read("total_steps", status.total_steps);
+  members.read("job", status.job);
+  members.read("epoch_steps", status.epoch_steps);
   members.read("predicted_step_seconds", status.predicted_step_seconds);
   members.read("error", status.error);
   members.read("attempt", status.attempt);

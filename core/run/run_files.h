@@ -29,6 +29,12 @@ struct StepMetrics {
   std::optional<double> checkpoint_seconds;  ///< how long training waited for a checkpoint after the step
   std::optional<double> loss_scale;          ///< in fp16
   std::optional<double> data_wait_seconds;   ///< for the next batch, in the process that waited longest
+  std::optional<double> tokens_per_second;   ///< without padding
+  std::optional<double> test_perplexity;     ///< of a language model
+  std::optional<double> paused_seconds;      ///< before the step
+  // Only the first step of each attempt has these.
+  std::optional<double> predicted_step_seconds;
+  std::optional<bool> replanned;  ///< of a resumed run: whether it has another plan than before
 };
 
 /// One line, with its line break.
@@ -58,6 +64,10 @@ struct RunStatus {
   std::string backend;            ///< "cpu" or "cuda"
   std::string host;               ///< of the root process
   std::vector<std::string> gpus;  ///< per device: its UUID as NVML writes it; empty on the CPU
+  std::string job;                ///< Slurm's number
+  std::int64_t epoch_steps = 0;   ///< 0 if it is not known
+
+  bool goes_on() const { return state == RunState::running || state == RunState::paused; }
 };
 
 std::string format_status(const RunStatus& status);

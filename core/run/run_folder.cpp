@@ -12,6 +12,7 @@
 #include "core/base/words.h"
 #include "core/data/class_names.h"
 #include "core/plan/profile_file.h"
+#include "core/run/tensorboard.h"
 
 namespace stagecraft {
 namespace {
@@ -22,9 +23,9 @@ namespace fs = std::filesystem;
 bool is_draft(const fs::path& file) {
   const std::string name = file.filename();
   const auto begins = [&](const char* it) { return name.starts_with(it); };
-  return name.ends_with(".part") &&
-         std::ranges::any_of(
-             std::array{kPlanFile, kProfileFile, kStatusFile, kTraceFile, kWeightsFile, kClassesFile, "step-"}, begins);
+  return name.ends_with(".part") && std::ranges::any_of(std::array{kPlanFile, kProfileFile, kStatusFile, kTraceFile,
+                                                                   kWeightsFile, kBestFile, kClassesFile, "step-"},
+                                                        begins);
 }
 
 /// A trainer that is killed before it has written its plan leaves no more than this.
@@ -33,7 +34,7 @@ bool is_unused(const fs::path& folder) {
   for (const auto& entry : fs::directory_iterator(folder, error)) {
     const fs::path name = entry.path().filename();
     const bool blank = (name == kLockFile || name == kCheckpointFolder) && fs::is_empty(entry.path(), error);
-    if (!blank && !is_draft(name)) return false;
+    if (!blank && !is_draft(name) && name != kLeaseFile) return false;
   }
   return !error;
 }
@@ -101,6 +102,8 @@ RunFolder::RunFolder(const fs::path& folder, const Settings& plan, RunStatus sta
                   [&](const fs::path& draft) { write_file(draft, format_plan(plan, name() / kPlanFile)); });
     if (profile != nullptr) write_profile(place / kProfileFile, *profile);
     metrics_.open(place / kMetricsFile, std::ios::app);
+    events_.open(place / event_file_name(status_.attempt), std::ios::binary);
+    events_ << first_events(status_.resumed_step) << std::flush;
   });
   set_state(status_.state);
 }
@@ -162,8 +165,21 @@ void RunFolder::set_classes(const std::vector<std::string>& names) const {
   });
 }
 
+void RunFolder::keep_as_best(std::int64_t step) const {
+  visit([&](const fs::path& place) {
+    std::error_code error;
+    if (fs::equivalent(checkpoint_path(place, step), place / kBestFile, error)) return;
+    write_durably(place / kBestFile, [&](const fs::path& draft) {
+      fs::create_hard_link(checkpoint_path(place, step), draft, error);
+      if (error) fs::copy_file(checkpoint_path(place, step), draft, error);
+      if (error) reject("{}: cannot be written: {}.", (place / kBestFile).string(), error.message());
+    });
+  });
+}
+
 void RunFolder::add(const StepMetrics& metrics) {
   visit([&](const fs::path& place) {
+    events_ << event_of(metrics) << std::flush;
     if (!(metrics_ << format_metrics(metrics) << std::flush)) {
       reject("{}: cannot be written: {}.", (place / kMetricsFile).string(), std::generic_category().message(errno));
     }

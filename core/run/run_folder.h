@@ -31,6 +31,8 @@ class RunFolder {
 
   /// Without names, a run that goes on keeps those that it has.
   void set_classes(const std::vector<std::string>& names) const;
+  /// Makes the checkpoint of that step the best too.
+  void keep_as_best(std::int64_t step) const;
   void add(const StepMetrics& metrics);
   /// From any thread; the next two likewise. A line that cannot be written is dropped.
   void log(const std::string& line) const;
@@ -45,7 +47,7 @@ class RunFolder {
 
   RunStatus status_;
   std::shared_ptr<RunLock> lock_;
-  std::ofstream metrics_;
+  std::ofstream metrics_, events_;
 };
 
 }  // namespace stagecraft

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/base/files.h"
+#include "core/base/hub_names.h"
 #include "core/base/indices.h"
 #include "core/io/byte_source.h"
 #include "core/io/json.h"
@@ -18,10 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// In the order in which Transformers looks for them.
-constexpr std::array kUsualWeightFiles{"model.safetensors", "model.safetensors.index.json", "pytorch_model.bin",
-                                       "pytorch_model.bin.index.json"};
-
 SavedTensors read_one_file(const fs::path& path) {
   if (is_torch_file(path)) return read_torch_file(path);
   const std::string head = ByteSource::of_file(path).head(16);
@@ -33,8 +30,8 @@ SavedTensors read_one_file(const fs::path& path) {
            "{}: is not a safetensors file, nor one of torch.save. Write one with safetensors.torch.save_file.",
            path.string());
   }
-  const SafetensorsFile file(path);
-  if (is_checkpoint(file)) read_checkpoint(path);
+  SafetensorsFile file(path);
+  if (is_checkpoint(file)) file = read_checkpoint(path).tensors;
   SavedTensors tensors;
   for (const auto& [name, type] : file.tensors()) {
     tensors[name] = {type, [file, name](std::span<std::byte> out) { file.read(name, 0, out); }};

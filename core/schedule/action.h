@@ -11,9 +11,11 @@ enum class Action {
   weight_grad,
   send,
   receive,
-  reduce,  ///< sums a bucket of gradients over the devices that hold it
-  norm,    ///< sums the squared gradient norm over all devices, for clipping
-  step,    ///< the optimizer's update of a bucket
+  reduce,  ///< sums a bucket of gradients over the devices that hold it; of a sharded one, each gets its own shard's
+  gather,  ///< completes a bucket's weights from their shards
+  collective,  ///< of tensor parallelism, within a pass
+  norm,        ///< sums the squared gradient norm over all devices, for clipping
+  step,        ///< the optimizer's update of a bucket
 };
 
 /// "forward", "input gradient"
@@ -27,6 +29,7 @@ enum class LaneRole {
   compute,   ///< runs the passes of its stages
   transfer,  ///< sends and receives
   sync,      ///< reduces gradients, and updates the weights that they belong to
+  group,     ///< only in a simulation: shows the collectives within the passes of a compute lane
 };
 
 /// One stream of one device.

@@ -35,7 +35,7 @@ std::vector<int> meetings(const Program& program, const std::vector<std::vector<
         const Message& message = program.messages[it.message];
         channels[{program.device_of(message.from), program.device_of(message.to)}][device].push_back(index);
       } else {
-        channels[{-1, program.team_of(it)}][device].push_back(index);
+        channels[{-1, it.team}][device].push_back(index);
       }
     }
   }
@@ -53,7 +53,7 @@ std::vector<int> meetings(const Program& program, const std::vector<std::vector<
                  describe(program, (i < first.size() ? first : queue)[i]));
         }
         const Instruction &a = program.instructions[first[i]], &b = program.instructions[queue[i]];
-        if (a.message != b.message || a.bucket != b.bucket) {
+        if (a.message != b.message || a.bucket != b.bucket || a.step != b.step) {
           reject("The schedule would swap messages: the {} meets the {}.", describe(program, first[i]),
                  describe(program, queue[i]));
         }
@@ -87,6 +87,11 @@ std::vector<int> meetings(const Program& program, const std::vector<std::vector<
 
 }  // namespace
 
+void check_order(const Program& program, const std::vector<Wait>& edges) {
+  const std::vector<int> order = Precedence(count_of(program.instructions), edges).order();
+  if (order.size() != program.instructions.size()) reject_cycle(program, edges, order);
+}
+
 void check_program(const Program& program) {
   std::vector<Wait> edges = dependencies(program);
   const auto issued = issue_order(program);
@@ -95,8 +100,7 @@ void check_program(const Program& program) {
   }
   const std::vector<int> meeting = meetings(program, issued);
   for (Wait& edge : edges) edge = {meeting[edge.before], meeting[edge.after]};
-  const std::vector<int> order = Precedence(count_of(program.instructions), edges).order();
-  if (order.size() != program.instructions.size()) reject_cycle(program, edges, order);
+  check_order(program, edges);
 }
 
 }  // namespace stagecraft

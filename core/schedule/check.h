@@ -9,5 +9,7 @@ namespace stagecraft {
 /// - nothing has a tag: the n-th send from one device to another meets the n-th receive, and likewise within a team;
 /// - a device issues its communication one after another, in the order of the turns.
 void check_program(const Program& program);
+/// Throws the same if these edges between its instructions have a cycle.
+void check_order(const Program& program, const std::vector<Wait>& edges);
 
 }  // namespace stagecraft

@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/base/words.h"
+#include "core/schedule/dual_pipe.h"
 #include "core/schedule/v_schedule.h"
 
 namespace stagecraft {
@@ -29,6 +30,20 @@ Row alternate(const Row& first, const Row& second, int lead) {
     if (i >= lead) row.push_back(second[i - lead]);
     if (i < count_of(first)) row.push_back(first[i]);
   }
+  return row;
+}
+
+/// Each follows the input gradient that comes `delay` after its own.
+Row with_weight_gradients(const Row& others, int delay) {
+  Row row, deferred;
+  int done = 0;
+  for (const Pass& pass : others) {
+    row.push_back(pass);
+    if (pass.action != Action::input_grad) continue;
+    deferred.push_back({Action::weight_grad, pass.stage, pass.micro_batch});
+    if (count_of(deferred) > delay) row.push_back(deferred[done++]);
+  }
+  row.insert(row.end(), deferred.begin() + done, deferred.end());
   return row;
 }
 
@@ -69,18 +84,9 @@ Schedule one_f_one_b(const ScheduleRequest& request) {
 Schedule zero_bubble_h1(const ScheduleRequest& request) {
   const int count = request.micro_batches;
   return by_rows(request, [&](int stage) {
-    const int delay = depth(request, 0) - depth(request, stage);
-    Row row;
-    int done = 0;
-    for (const Pass& pass : alternate(passes(Action::forward, stage, count), passes(Action::input_grad, stage, count),
-                                      depth(request, stage))) {
-      row.push_back(pass);
-      if (pass.action == Action::input_grad && pass.micro_batch >= delay) {
-        row.push_back({Action::weight_grad, stage, done++});
-      }
-    }
-    while (done < count) row.push_back({Action::weight_grad, stage, done++});
-    return row;
+    return with_weight_gradients(alternate(passes(Action::forward, stage, count),
+                                           passes(Action::input_grad, stage, count), depth(request, stage)),
+                                 depth(request, 0) - depth(request, stage));
   });
 }
 
@@ -88,31 +94,42 @@ int row_in_turn(int stage, int rows) { return stage % rows; }
 
 // A row takes as many micro-batches as there are rows through each of its stages in turn, in 1F1B's rhythm. Stages and
 // micro-batches are padded to whole rounds; leaving the padding out afterwards only removes waits.
-Schedule interleaved(const ScheduleRequest& request) {
+Schedule in_rounds(const ScheduleRequest& request, Action going_back) {
   const int rows = request.rows, stages = count_of(request.copies);
   const int turns = divide_up(stages, rows);
-  if (turns == 1) return one_f_one_b(request);
   return by_rows(request, [&](int index) {
     Row forward, backward;
     for (int round = 0; round < request.micro_batches; round += rows) {
       for (int turn = 0; turn < turns; ++turn) {
         for (int i = round; i < round + rows; ++i) {
           forward.push_back({Action::forward, turn * rows + index, i});
-          backward.push_back({Action::backward, (turns - 1 - turn) * rows + index, i});
+          backward.push_back({going_back, (turns - 1 - turn) * rows + index, i});
         }
       }
     }
-    Row row = alternate(forward, backward, (turns - 1) * rows + 2 * (rows - 1 - index) + 1);
+    const int ahead = (going_back == Action::backward ? 2 : 1) * (rows - 1 - index);
+    Row row = with_weight_gradients(alternate(forward, backward, (turns - 1) * rows + ahead + 1), index);
     std::erase_if(row, [&](const Pass& it) { return it.stage >= stages || it.micro_batch >= request.micro_batches; });
     return row;
   });
 }
 
-constexpr std::array<Generator, 5> kGenerators{{{"gpipe", nullptr, gpipe},
+Schedule interleaved(const ScheduleRequest& request) {
+  return count_of(request.copies) <= request.rows ? one_f_one_b(request) : in_rounds(request, Action::backward);
+}
+
+// As ZB-H1 is to 1F1B: a row defers as many weight gradients as there are rows before it.
+Schedule interleaved_zero_bubble(const ScheduleRequest& request) {
+  return count_of(request.copies) <= request.rows ? zero_bubble_h1(request) : in_rounds(request, Action::input_grad);
+}
+
+constexpr std::array<Generator, 7> kGenerators{{{"gpipe", nullptr, gpipe},
                                                 {"1f1b", nullptr, one_f_one_b},
                                                 {"interleaved", row_in_turn, interleaved},
                                                 {"zb-h1", nullptr, zero_bubble_h1},
-                                                {"zb-v", row_in_v, zero_bubble_v}}};
+                                                {"zb-v", row_in_v, zero_bubble_v},
+                                                {"interleaved-zb", row_in_turn, interleaved_zero_bubble},
+                                                {"dualpipe-v", row_in_v, dual_pipe_v, /*searched=*/false}}};
 
 }  // namespace
 

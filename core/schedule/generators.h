@@ -20,6 +20,7 @@ struct Generator {
   /// The row of a stage, where stages beyond one per row take turns. Null if each stage has a row of its own.
   int (*row_of)(int stage, int rows);
   Schedule (*generate)(const ScheduleRequest& request);
+  bool searched = true;  ///< whether the planner tries it unasked
 };
 
 std::span<const Generator> generators();

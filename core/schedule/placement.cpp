@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include <utility>
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/plan/framework.h"
 #include "core/schedule/generators.h"
 #include "core/schedule/schedule_csv.h"
 
@@ -22,7 +24,7 @@ std::vector<int> copies_per_slot(const Plan& plan, const Placement& placement) {
 
 int devices_needed(const Plan& plan, const Placement& placement) {
   const auto copies = copies_per_slot(plan, placement);
-  return std::accumulate(copies.begin(), copies.end(), 0);
+  return plan.tensor_parallel * std::accumulate(copies.begin(), copies.end(), 0);
 }
 
 Placement rows_of(const Plan& plan) {
@@ -40,7 +42,8 @@ Placement rows_of(const Plan& plan) {
       for (const Pass& pass : schedule.rows[row]) placement.row_of[pass.stage] = row;
     }
   } else if (const auto row_of = find_generator(plan.schedule).row_of) {
-    for (placement.rows = std::min(stages, plan.devices * plan.stage_streams);; --placement.rows) {
+    for (placement.rows = std::min(stages, std::max(1, plan.devices / plan.tensor_parallel) * plan.stage_streams);;
+         --placement.rows) {
       for (int stage = 0; stage < stages; ++stage) placement.row_of[stage] = row_of(stage, placement.rows);
       if (placement.rows == 1 || devices_needed(plan, placement) <= plan.devices) break;
     }
@@ -60,13 +63,14 @@ Placement place(const Plan& plan) {
   }
   const auto copies = copies_per_slot(plan, placement);
   std::vector<std::vector<int>> devices(copies.size());
-  for (int replica = 0; replica < std::ranges::max(copies); ++replica) {
-    for (int slot = 0; slot < count_of(copies); ++slot) {
-      if (replica >= copies[slot]) continue;
-      const int next = placement.used_devices++;
-      devices[slot].push_back(next < count_of(plan.device_order) ? plan.device_order[next] : next);
-      placement.devices = std::max(placement.devices, devices[slot].back() + 1);
-    }
+  const int most = std::ranges::max(copies), slots = count_of(copies);
+  const bool adjoin = replicas_adjoin(plan);
+  for (int place = 0; place < most * slots; ++place) {
+    const int slot = adjoin ? place / most : place % slots;
+    if ((adjoin ? place % most : place / slots) >= copies[slot]) continue;
+    const int next = std::exchange(placement.used_devices, placement.used_devices + plan.tensor_parallel);
+    devices[slot].push_back(next < count_of(plan.device_order) ? plan.device_order[next] : next);
+    placement.devices = std::max(placement.devices, devices[slot].back() + plan.tensor_parallel);
   }
   for (int stage = 0; stage < count_of(plan.stages); ++stage) {
     const int row = placement.row_of[stage];

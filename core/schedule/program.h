@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/schedule/action.h"
+#include "core/schedule/script.h"
 
 namespace stagecraft {
 
@@ -14,6 +15,8 @@ struct Worker {
   int replica = 0;
   int lane = 0;
   int device = 0;
+  int rank = 0;   ///< in its tensor-parallel group
+  int team = -1;  ///< that group
 };
 
 /// The tensors that one stage hands to another for one micro-batch, or their gradients on the way back.
@@ -38,15 +41,20 @@ struct Bucket {
   std::vector<int> stages;  ///< those that hold it: several for tied weights
   std::vector<int> state;   ///< indices into Dag::state
   double bytes = 0;
-  int team = -1;  ///< who reduces it; -1 if it has one holder
+  int team = -1;  ///< who reduces or gathers it, on rank 0; -1 if it has one holder
+  Sharding sharding = Sharding::none;
+  bool frozen = false;  ///< it has no gradients, and is only there to be gathered
+  /// All ranks have it whole, and sum their gradients. Otherwise each rank has a bucket of its own under this number.
+  bool across_ranks = false;
 };
 
 /// The devices that reduce together on one of their sync lanes.
 struct Team {
   std::vector<int> devices;
-  int stream = 0;
+  int stream = 0;             ///< or, for a tensor-parallel group, -1 minus its compute lanes' stream
+  bool across_ranks = false;  ///< until the ranks are written out: whether they join it, or each has one like it
 
-  bool operator==(const Team&) const = default;
+  auto operator<=>(const Team&) const = default;
 };
 
 struct Instruction {
@@ -58,6 +66,8 @@ struct Instruction {
   int message = -1;  ///< of a send or receive
   /// Of communication: every device issues its own in ascending turns, which the two ends or the team share.
   int turn = -1;
+  int team = -1;  ///< of communication that is no message
+  int step = -1;  ///< in the stage's script, if it is only that step of a pass, or serves that step
 };
 
 /// An event: `after` starts only when `before`, on another lane of the same device, has ended.
@@ -82,11 +92,14 @@ struct Program {
   std::vector<Message> messages;
   std::vector<Bucket> buckets;
   std::vector<Team> teams;
-  int norm_team = -1;  ///< all devices, if the step clips, or looks for overflow
+  std::vector<StageScript> scripts;  ///< per stage
+  int norm_team = -1;                ///< all devices, if the step clips, or looks for overflow
 
   int device_of(int instruction) const { return lanes[instructions[instruction].lane].id.device; }
-  /// Of a reduction or the norm.
-  int team_of(const Instruction& it) const { return it.action == Action::norm ? norm_team : buckets[it.bucket].team; }
+  /// The index of the team, which is added if it is new.
+  int team_for(const Team& team);
+  /// Whether an evaluation runs it too.
+  bool goes_forward(const Instruction& it) const;
 
   /// The index of the lane, which is added if it is new.
   int lane_for(const LaneId& id);
@@ -95,6 +108,7 @@ struct Program {
 
  private:
   std::map<LaneId, int> lane_index_;
+  std::map<Team, int> team_index_;
 };
 
 /// "device 1", "device 1 stream 2", "device 0 transfers", "device 0 sync 1"

@@ -28,6 +28,11 @@ struct PassCosts {
   double input_grad = 1;
   double weight_grad = 1;
 
+  void add(const PassCosts& other) {
+    forward += other.forward;
+    input_grad += other.input_grad;
+    weight_grad += other.weight_grad;
+  }
   double of(Action action) const {
     if (action == Action::forward) return forward;
     return (action == Action::weight_grad ? 0 : input_grad) + (action == Action::input_grad ? 0 : weight_grad);

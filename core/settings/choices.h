@@ -14,9 +14,11 @@ using Words = std::vector<std::string_view>;
 // The words for each setting's values, in the enum's order: the same in options and in files.
 Words words_for(Precision);
 Words words_for(Objective);
+Words words_for(Framework);
 Words words_for(Optimizer);
 Words words_for(RateSchedule);
 Words words_for(Loss);
+Words words_for(TextTask);
 
 template <typename Choice>
 std::string_view word_of(Choice choice) {

@@ -8,7 +8,7 @@ namespace stagecraft {
 
 struct Recipe;
 
-enum class Optimizer { sgd, adamw };
+enum class Optimizer { sgd, adamw, muon };
 
 /// All that the planner, the trainer and checkpoints know of an optimizer. core/engine/state/optimizer.cpp has its
 /// step.
@@ -25,5 +25,9 @@ std::span<const OptimizerSpec> optimizers();
 const OptimizerSpec& spec_of(Optimizer optimizer);
 
 std::vector<std::string_view> optimizer_slots(const Recipe& recipe);
+/// How many of those, from the first, a parameter has. `matrix` is as in DagState.
+int slot_count(const Recipe& recipe, bool matrix);
+/// Whether Muon's step is for that parameter. The others take AdamW's.
+bool is_orthogonalised(const Recipe& recipe, bool matrix);
 
 }  // namespace stagecraft

@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <numbers>
+#include "core/base/error.h"
+#include "core/base/numbers.h"
 
 namespace stagecraft {
 namespace {
@@ -30,6 +32,14 @@ double learning_rate(const Recipe& recipe, std::int64_t step, std::int64_t steps
   const double done =
       static_cast<double>(step - recipe.warmup_steps) / static_cast<double>(steps - recipe.warmup_steps);
   return recipe.final_lr + (base - recipe.final_lr) * share_left(recipe, done);
+}
+
+RateScale parse_rate_scale(const std::string& text) {
+  const auto sign = text.rfind('=');
+  const auto factor = sign != std::string::npos ? read_real(text.substr(sign + 1)) : std::nullopt;
+  if (!factor || *factor < 0)
+    refuse("bad-lr-scale", "@lr-scale is '{}'. Give a glob and a factor of 0 or more, as in fc.*=10.", text);
+  return {text.substr(0, sign), *factor};
 }
 
 Recipe example_recipe() {

@@ -13,6 +13,8 @@ inline constexpr int kMaxStreams = 64;
 inline constexpr const char* kCsvSchedule = "csv";
 
 enum class Objective { step_time, bottleneck };
+/// The trainer that a plan is for.
+enum class Framework { stagecraft, pytorch, megatron, torchtitan };
 
 /// One value for all stages, or one for each. Empty if it is left open.
 template <typename T>
@@ -51,6 +53,21 @@ struct PlanRequest {
   std::optional<bool> cuda_graphs;
   std::optional<std::int64_t> checkpoint_every;  ///< steps
   std::optional<int> loader_threads;
+
+  std::optional<int> tensor_parallel;
+  std::optional<bool> shard_optimizer;
+  std::optional<bool> shard_weights;
+  PerStage<int> recomputed_blocks;
+  std::optional<bool> selective;  ///< whether recomputation keeps the products' results
+
+  Framework framework = Framework::stagecraft;
+  std::optional<bool> channels_last;  ///< what an estimate assumes of convolutions
+  std::string calibration;            ///< a profile or a run that corrects an estimate
+
+  // For the time and cost of a whole run.
+  std::optional<double> total_tokens;
+  std::optional<std::int64_t> epoch_samples;
+  std::optional<double> price;  ///< of a device for an hour
 
   bool operator==(const PlanRequest&) const = default;
 };

@@ -21,6 +21,8 @@ struct RunRecord {
   std::int64_t train_samples = 0;
   std::int64_t classes = 0;  ///< as in DataSpec; the next likewise
   std::int64_t vocabulary = 0;
+  std::int64_t outputs = 0;  ///< of an image model of the zoo
+  std::string settled;       ///< JSON: what Python has settled about a Hugging Face model and its data
   std::optional<ImageSettings> images;
   std::optional<int> sequence_length;
   std::optional<double> test_share;
@@ -36,5 +38,6 @@ struct RunRecord {
 
 nlohmann::ordered_json run_record_json(const RunRecord& record);
 RunRecord read_run_record(const Members& members);
+ImageSettings read_image_settings(const Members& members);
 
 }  // namespace stagecraft

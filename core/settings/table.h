@@ -17,6 +17,7 @@ enum class Group {
   data,
   loss,
   optimizer,
+  parameters,
   run,
 };
 
@@ -60,6 +61,7 @@ struct Setting {
   Words words;  ///< that a text must be one of
   Condition needs;
   bool for_exports = false;    ///< only: the zoo's models leave no doubt
+  bool for_hub = false;        ///< only: other models do not read text through a tokenizer
   const char* stored_as = "";  ///< the key in a plan's file, if it is not the name with underscores
 
   std::string key() const;

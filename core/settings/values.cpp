@@ -25,6 +25,8 @@ SettingValue whole_in_type(const SettingField& field, WholeNumber number, const 
 SettingValue read_scalar(const Setting& setting, const std::string& text, const Diagnostic& where) {
   const Words& words = setting.allowed_words();
   if (!words.empty()) return words[index_of_word(text, words, where)];
+  if (setting.field.may_be_open && setting.field.kind != FieldKind::flag && text == "off" && text == setting.blank)
+    return {};
   if (setting.unit == Unit::bytes) return parse_bytes(text, where);
   if (setting.unit == Unit::bytes_per_second) return parse_rate(text, where);
   switch (setting.field.kind) {
@@ -168,8 +170,16 @@ std::string default_text(const Setting& setting) {
   return texts.empty() ? setting.blank : texts.front();
 }
 
+void refuse_bare_rate(const std::string& number) {
+  refuse("bare-rate", "{} may be gigabytes or gigabits a second. Choose @bandwidth={} or @bandwidth={}.", number,
+         number + " GB/s", number + " Gb/s");
+}
+
 void check_recipe(const Recipe& recipe) {
   check_half({{}, recipe}, /*recipe=*/true);
+  if (!recipe.betas.empty() && recipe.betas.size() != 2)
+    refuse("beta-count", "@betas has {} number(s). Give two, as in 0.9,0.95.", recipe.betas.size());
+  std::ranges::for_each(recipe.lr_scale, parse_rate_scale);
   for (const auto& [name, count] : {std::pair("mean", recipe.mean.size()), {"std", recipe.deviation.size()}}) {
     if (count == 2 || count > 3)
       refuse("channel-count", "{} has {} numbers. Give one for all channels, or three.", mention_of(name), count);

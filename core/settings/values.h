@@ -23,6 +23,9 @@ std::string form_of(const Setting& setting);
 /// What leaving it out gives, in words; may be empty.
 std::string default_text(const Setting& setting);
 
+/// For a number that is too small to mean bytes a second.
+[[noreturn]] void refuse_bare_rate(const std::string& number);
+
 /// The parts of "1,2", "1, 2" or "[1, 2]".
 std::vector<std::string> parts_of(std::string list);
 

@@ -1,1 +1,1 @@
-stagecraft_library(simulate PUBLIC stagecraft_schedule)
+stagecraft_library(simulate PUBLIC stagecraft_schedule stagecraft_estimate)

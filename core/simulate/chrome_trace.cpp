@@ -46,7 +46,8 @@ TrackPlace place_of(const std::string& name, const std::string& where) {
     if (word == "device") words >> place.lane.device;
     if (word == "transfers") place.lane.role = LaneRole::transfer;
     if (word == "sync") place.lane.role = LaneRole::sync;
-    if (word == "sync" || word == "stream") words >> place.lane.stream;
+    if (word == "collectives") place.lane.role = LaneRole::group;
+    if (word == "sync" || word == "collectives" || word == "stream") words >> place.lane.stream;
     if (word == "layer") words >> word >> place.layer_stream;
   }
   const auto below = [](int number, int limit) { return number >= 0 && number < limit; };

@@ -23,6 +23,10 @@ struct StageCosts {
   PassCosts passes;
   double saved_bytes = 0;
   double input_bytes = 0;  ///< what it receives
+  /// Of the passes: the collectives within them, as far as nothing hides those.
+  PassCosts collectives{0, 0, 0};
+  /// The share of the device that its passes keep busy.
+  double demand = 1;
 };
 
 /// The plan's, else the machine's. They repeat if there are more devices.
@@ -32,6 +36,9 @@ inline const std::vector<double>& speeds_of(const Machine& machine, const Plan& 
 
 /// Of all passes of all nodes.
 double total_seconds(const Costs& costs);
+
+/// Whether all copies of the pipeline take the same time, and there are too many to simulate each.
+bool has_alike_replicas(const Profile& profile, const Plan& plan);
 
 /// Turns a profile's costs, measured with a whole device per node, into those of a plan's lanes and streams.
 class CostModel {
@@ -49,7 +56,12 @@ class CostModel {
   /// Loading the next batch, which takes the devices' own cores if they are CPU devices.
   Work loading() const;
 
+  /// Of one rank.
   const Costs& costs(int samples);
+  const std::vector<StageScript>& scripts();
+  /// Whether recomputing the node's block runs it again.
+  bool is_repeated(int node) const { return !plan_.selective || repeated_[node]; }
+  bool has_ranks() const { return plan_.tensor_parallel > 1; }
   const Machine& machine() const { return profile_.machine; }
   /// Of the slowest link between neighbouring stages.
   double bandwidth() const { return stage_bandwidth_; }
@@ -66,6 +78,9 @@ class CostModel {
   double stretch(int jobs) const;
   double lane_demand() const;
   double update_seconds_per_byte();
+  void add_stage(int stage, int samples, StageCosts& sum);
+  double branch_share(const StageBlock& block, const std::vector<NodeCost>& costs, int streams);
+  void add_gathers(int stage, const std::vector<PassCosts>& blocks, StageCosts& sum) const;
   Work reduction(const Program& program, const Instruction& instruction) const;
   double bucket_share(const Program& program, const Instruction& instruction);
 
@@ -77,6 +92,12 @@ class CostModel {
   double serial_share_;
   double stage_bandwidth_;
   std::optional<double> packing_per_byte_;
+  bool one_replica_;                        ///< is simulated for all
+  std::vector<std::vector<LaneId>> lanes_;  ///< per stage and replica, where their places matter
+  std::vector<StageScript> scripts_;
+  std::vector<Bucket> buckets_;
+  std::optional<Adjacency> adjacency_;
+  std::vector<bool> repeated_;  ///< per node, under selective recomputation
   std::vector<double> stage_speeds_;
   std::map<int, Costs> costs_;                           ///< by samples
   std::map<int, std::vector<StageCosts>> stage_costs_;   ///< by samples

@@ -10,15 +10,15 @@
 namespace stagecraft {
 namespace {
 
-// The shorter step has at least so many forward passes, and fills the pipeline so many times.
-constexpr int kShorterPasses = 1 << 16;
+// The shorter step fills the pipeline so many times.
+
 constexpr int kFillings = 4;
 
 }  // namespace
 
-std::optional<std::array<Plan, 2>> shorter_steps(const Plan& plan) {
+std::optional<std::array<Plan, 2>> shorter_steps(const Plan& plan, int passes) {
   const int count = plan.micro_batches, stages = count_of(plan.stages);
-  if (plan.schedule == kCsvSchedule || count / 4 < kShorterPasses / stages) return std::nullopt;
+  if (plan.schedule == kCsvSchedule || count / 4 < passes / stages) return std::nullopt;
   // Replicas take turns, and a schedule may go in rounds of as many micro-batches as it has rows.
   std::int64_t period = 1, depth = 0;
   for (const StageSettings& stage : plan.stages) {
@@ -26,7 +26,7 @@ std::optional<std::array<Plan, 2>> shorter_steps(const Plan& plan) {
     depth += stage.replicas;
   }
   period *= place(plan).rows;
-  const std::int64_t least = std::max<std::int64_t>(kFillings * depth, kShorterPasses / stages);
+  const std::int64_t least = std::max<std::int64_t>(kFillings * depth, passes / stages);
   const std::int64_t stride = (least + period - 1) / period * period;
   if (count < 4 * stride) return std::nullopt;
 
@@ -50,8 +50,9 @@ Simulation extended(const Simulation& shorter, Simulation longer, int micro_batc
   extend(longer.step_seconds, shorter.step_seconds);
   Breakdown& parts = longer.breakdown;
   double sum = 0;
-  constexpr std::array kExtendedParts{&Breakdown::work,      &Breakdown::imbalance, &Breakdown::bubble,
-                                      &Breakdown::transfers, &Breakdown::reduction, &Breakdown::update};
+  constexpr std::array kExtendedParts{&Breakdown::work,       &Breakdown::imbalance, &Breakdown::bubble,
+                                      &Breakdown::transfers,  &Breakdown::reduction, &Breakdown::update,
+                                      &Breakdown::collectives};
   for (const auto part : kExtendedParts) {
     extend(parts.*part, shorter.breakdown.*part);
     parts.*part = std::max(0.0, parts.*part);
@@ -65,7 +66,9 @@ Simulation extended(const Simulation& shorter, Simulation longer, int micro_batc
   }
   for (int device = 0; device < count_of(longer.peak_memory_bytes); ++device) {
     double& peak = longer.peak_memory_bytes[device];
+    longer.memory_breakdown[device].activations -= peak;
     extend(peak, std::min(peak, shorter.peak_memory_bytes[device]));
+    longer.memory_breakdown[device].activations += peak;
   }
   longer.critical_path.clear();
   return longer;

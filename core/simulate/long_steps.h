@@ -11,7 +11,7 @@ namespace stagecraft {
 // those of two shorter ones, which take a small part of the time and memory to simulate.
 
 /// The plan with two smaller counts of such micro-batches, ascending. Nothing if it is short enough as it is.
-std::optional<std::array<Plan, 2>> shorter_steps(const Plan& plan);
+std::optional<std::array<Plan, 2>> shorter_steps(const Plan& plan, int passes);
 
 /// The figures for so many micro-batches. The trace and the memory over time stay those of `longer`.
 Simulation extended(const Simulation& shorter, Simulation longer, int micro_batches);

@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include <numeric>
+#include <ranges>
 #include "core/base/indices.h"
 #include "core/estimate/hardware.h"
 #include "core/schedule/buckets.h"
@@ -12,8 +14,90 @@
 namespace stagecraft {
 namespace {
 
-/// Walks each stage backwards, as its backward pass does. That frees what was saved, but a layer that puts off its
-/// weight gradient keeps its input and the gradient of its output.
+/// Per node of a recomputed block: the bytes of its results that stay, since another block of its stage reads them, or
+/// since it is not run again.
+std::vector<double> checkpoint_bytes(const Dag& dag, const Plan& plan, CostModel& model, const Costs& costs) {
+  std::vector<const StageBlock*> block_of(dag.nodes.size());
+  for (const StageScript& script : model.scripts()) {
+    for (const StageBlock& block : script.blocks) {
+      for (const int node : block.nodes) block_of[node] = &block;
+    }
+  }
+  std::vector<double> bytes(dag.nodes.size());
+  for (int index = 0; index < count_of(dag.tensors); ++index) {
+    const int maker = dag.tensors[index].producer;
+    const auto is_beyond = [&](int reader) {
+      return block_of[reader] != block_of[maker] && plan.stage_of[reader] == plan.stage_of[maker];
+    };
+    if (block_of[maker]->recomputed &&
+        (!model.is_repeated(maker) || std::ranges::any_of(dag.tensors[index].readers, is_beyond)))
+      bytes[maker] += costs.tensor_bytes[index];
+  }
+  return bytes;
+}
+
+struct Interval {
+  double start = kUnlimited;
+  double end = 0;
+
+  bool happens() const { return start < kUnlimited; }
+};
+
+/// The passes of one micro-batch in one stage.
+struct Life {
+  int device = 0;
+  Interval forward, backward, weight_grad;
+};
+
+std::vector<std::vector<Life>> lives_in(const Plan& plan, int micro_batches, const Trace& trace) {
+  std::vector<std::vector<Life>> lives(plan.stages.size(), std::vector<Life>(micro_batches));
+  for (const Span& span : trace.spans) {
+    if (!is_pass(span.action)) continue;
+    Life& life = lives[span.stage][span.micro_batch];
+    life.device = trace.lanes[span.lane].device;
+    Interval& pass = span.action == Action::forward       ? life.forward
+                     : span.action == Action::weight_grad ? life.weight_grad
+                                                          : life.backward;
+    pass = {std::min(pass.start, span.start), std::max(pass.end, span.end)};
+  }
+  return lives;
+}
+
+/// Appends the changes of level: each pass is taken to need its peak from its start to its end.
+void add_changes(const Life& life, const StageBytes& bytes, bool recompute, std::vector<MemoryPoint>& changes) {
+  double level = 0;
+  const auto pass = [&](const Interval& interval, double during, double after) {
+    for (const auto& [seconds, next] : {std::pair(interval.start, during), {interval.end, after}}) {
+      if (next != level) changes.push_back({seconds, next - level});
+      level = next;
+    }
+  };
+  const bool saves = bytes.goes_back && !recompute;
+  const double held = bytes.inputs + (saves ? bytes.saved : bytes.goes_back ? bytes.checkpoints : 0);
+  if (!life.forward.happens()) return;
+  pass(life.forward, held + (saves ? 0 : bytes.scratch), life.backward.happens() ? held : 0);
+  if (!life.backward.happens()) return;
+  const bool apart = life.weight_grad.happens();
+  pass(life.backward, bytes.inputs + (apart ? bytes.input_grad : bytes.backward), apart ? bytes.deferred : 0);
+  if (apart) pass(life.weight_grad, bytes.weight_grad, 0);
+}
+
+/// Turns changes into levels, one for each moment.
+void accumulate(std::vector<MemoryPoint>& points) {
+  std::ranges::stable_sort(points, {}, &MemoryPoint::seconds);
+  std::size_t last = 0;
+  for (std::size_t i = 1; i < points.size(); ++i) {
+    const MemoryPoint level{points[i].seconds, points[last].bytes + points[i].bytes};
+    if (level.seconds > points[last].seconds) ++last;
+    points[last] = level;
+  }
+  points.resize(last + 1);
+}
+
+}  // namespace
+
+// Walks each stage backwards, as its backward pass does. That frees what was saved, but a layer that puts off its
+// weight gradient keeps its input and the gradient of its output.
 std::vector<StageBytes> stage_bytes(const Profile& profile, const Plan& plan, CostModel& model, int samples) {
   const Dag& dag = profile.dag;
   const Costs& costs = model.costs(samples);
@@ -56,17 +140,31 @@ std::vector<StageBytes> stage_bytes(const Profile& profile, const Plan& plan, Co
     // Of a profile that does not tell its layers, nothing is known to be freed before the weight gradient.
     if (nodes[node].weight_grad > 0 && !dag.nodes[node].splittable) keeps_all[stage] = true;
   }
-  std::vector<double> freed(stages.size());
-  for (int node = count_of(dag.nodes) - 1; node >= 0; --node) {
-    StageBytes& it = stages[plan.stage_of[node]];
-    double& gone = freed[plan.stage_of[node]];
-    const double level = it.saved - gone + nodes[node].scratch_bytes;
-    it.backward = std::max(it.backward, level);
-    it.input_grad = std::max(it.input_grad, level + it.deferred);
-    // So far this is relative to the stage's deferred bytes, of which the earlier layers still hold theirs.
-    if (defers(node)) it.weight_grad = std::max(it.weight_grad, nodes[node].scratch_bytes - it.deferred);
-    gone += nodes[node].saved_bytes;
-    it.deferred += kept[node];
+  const std::vector<double> stays = checkpoint_bytes(dag, plan, model, costs);
+  const auto sum_over = [](const StageBlock& block, const auto& bytes_of) {
+    return std::accumulate(block.nodes.begin(), block.nodes.end(), 0.0,
+                           [&](double sum, int node) { return sum + bytes_of(node); });
+  };
+  const auto saved_by = [&](int node) { return nodes[node].saved_bytes; };
+  const auto left_by = [&](int node) { return stays[node]; };
+  for (int stage = 0; stage < count_of(stages); ++stage) {
+    StageBytes& it = stages[stage];
+    const std::vector<StageBlock>& blocks = model.scripts()[stage].blocks;
+    for (const StageBlock& block : blocks)
+      it.checkpoints += block.recomputed ? sum_over(block, left_by) : sum_over(block, saved_by);
+    double held = it.checkpoints;
+    for (const StageBlock& block : std::views::reverse(blocks)) {
+      if (block.recomputed) held += sum_over(block, saved_by) - sum_over(block, left_by);
+      for (const int node : std::views::reverse(block.nodes)) {
+        const double level = held + nodes[node].scratch_bytes;
+        it.backward = std::max(it.backward, level);
+        it.input_grad = std::max(it.input_grad, level + it.deferred);
+        // So far this is relative to the stage's deferred bytes, of which the earlier layers still hold theirs.
+        if (defers(node)) it.weight_grad = std::max(it.weight_grad, nodes[node].scratch_bytes - it.deferred);
+        held -= nodes[node].saved_bytes;
+        it.deferred += kept[node];
+      }
+    }
   }
   for (int stage = 0; stage < count_of(stages); ++stage) {
     StageBytes& it = stages[stage];
@@ -75,83 +173,6 @@ std::vector<StageBytes> stage_bytes(const Profile& profile, const Plan& plan, Co
     it = on_device(it, profile, costs.samples, stage == 0, plan.stages[stage].recompute);
   }
   return stages;
-}
-
-struct Interval {
-  double start = kUnlimited;
-  double end = 0;
-
-  bool happens() const { return start < kUnlimited; }
-};
-
-/// The passes of one micro-batch in one stage.
-struct Life {
-  int device = 0;
-  Interval forward, backward, weight_grad;
-};
-
-std::vector<std::vector<Life>> lives_in(const Plan& plan, int micro_batches, const Trace& trace) {
-  std::vector<std::vector<Life>> lives(plan.stages.size(), std::vector<Life>(micro_batches));
-  for (const Span& span : trace.spans) {
-    if (!is_pass(span.action)) continue;
-    Life& life = lives[span.stage][span.micro_batch];
-    life.device = trace.lanes[span.lane].device;
-    Interval& pass = span.action == Action::forward       ? life.forward
-                     : span.action == Action::weight_grad ? life.weight_grad
-                                                          : life.backward;
-    pass = {std::min(pass.start, span.start), std::max(pass.end, span.end)};
-  }
-  return lives;
-}
-
-/// Appends the changes of level: each pass is taken to need its peak from its start to its end.
-void add_changes(const Life& life, const StageBytes& bytes, bool recompute, std::vector<MemoryPoint>& changes) {
-  double level = 0;
-  const auto pass = [&](const Interval& interval, double during, double after) {
-    for (const auto& [seconds, next] : {std::pair(interval.start, during), {interval.end, after}}) {
-      if (next != level) changes.push_back({seconds, next - level});
-      level = next;
-    }
-  };
-  const bool saves = bytes.goes_back && !recompute;
-  const double held = bytes.inputs + (saves ? bytes.saved : 0);
-  pass(life.forward, bytes.inputs + (saves ? bytes.saved : bytes.scratch), life.backward.happens() ? held : 0);
-  if (!life.backward.happens()) return;
-  const bool apart = life.weight_grad.happens();
-  pass(life.backward, bytes.inputs + (apart ? bytes.input_grad : bytes.backward), apart ? bytes.deferred : 0);
-  if (apart) pass(life.weight_grad, bytes.weight_grad, 0);
-}
-
-/// Turns changes into levels, one for each moment.
-void accumulate(std::vector<MemoryPoint>& points) {
-  std::ranges::stable_sort(points, {}, &MemoryPoint::seconds);
-  std::size_t last = 0;
-  for (std::size_t i = 1; i < points.size(); ++i) {
-    const MemoryPoint level{points[i].seconds, points[last].bytes + points[i].bytes};
-    if (level.seconds > points[last].seconds) ++last;
-    points[last] = level;
-  }
-  points.resize(last + 1);
-}
-
-}  // namespace
-
-double resident_bytes(const Dag& dag, const DagState& state, Precision precision, const Recipe& recipe) {
-  const int slots = count_of(optimizer_slots(recipe));
-  // Under autocast a layer keeps its float32 weights in the narrow type too, whether they are trained or not.
-  const bool is_float32 = state.elements == 0 || state.bytes == state.elements * std::int64_t{sizeof(float)};
-  const bool cast = uses_autocast(precision) && is_float32 &&
-                    std::ranges::any_of(state.readers, [&](int node) { return dag.nodes[node].splittable; });
-  const std::int64_t in_own_type = kept_bytes(state) != state.bytes ? state.bytes : 0;
-  return static_cast<double>(kept_bytes(state)) * ((state.trained ? 2 + slots : 1) + (cast ? 0.5 : 0)) +
-         static_cast<double>(in_own_type);
-}
-
-double resident_bytes(const Dag& dag, Precision precision, const Recipe& recipe) {
-  double bytes = 0;
-  for (const DagState& state : dag.state)
-    bytes += state.readers.empty() ? 0 : resident_bytes(dag, state, precision, recipe);
-  return bytes;
 }
 
 ActivationBytes activation_bytes(const Profile& profile, int samples) {
@@ -181,18 +202,12 @@ StageBytes on_device(StageBytes bytes, const Profile& profile, int samples, bool
   return bytes;
 }
 
-std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, const Plan& plan, const Recipe& recipe,
-                                                       const Program& program, const Trace& trace, CostModel& costs) {
-  std::vector<double> resident(plan.stages.size());
-  for (const DagState& state : profile.dag.state) {
-    for (const int stage : stages_of(state.readers, plan))
-      resident[stage] += resident_bytes(profile.dag, state, plan.precision, recipe);
-  }
+std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, const Plan& plan,
+                                                       const std::vector<MemoryBreakdown>& resident, const Trace& trace,
+                                                       CostModel& costs) {
   const std::vector<int> sizes = split_batch(plan.batch, plan.micro_batches);
-  const std::vector<NodeCost>& nodes = costs.costs(sizes.front()).nodes;
-  for (int node = 0; node < count_of(nodes); ++node) resident[plan.stage_of[node]] += nodes[node].packed_bytes;
-  std::vector<std::vector<MemoryPoint>> devices(plan.devices, {MemoryPoint{}});
-  for (const Worker& worker : program.workers) devices[worker.device][0].bytes += resident[worker.stage];
+  std::vector<std::vector<MemoryPoint>> devices;
+  for (const MemoryBreakdown& it : resident) devices.push_back({{0, it.total()}});
 
   const auto lives = lives_in(plan, plan.micro_batches, trace);
   std::map<int, std::vector<StageBytes>> by_size;

@@ -3,14 +3,10 @@
 #include <vector>
 
 #include "core/simulate/cost_model.h"
+#include "core/simulate/resident.h"
 #include "core/simulate/simulator.h"
 
 namespace stagecraft {
-
-/// What a device keeps for the whole run because of one tensor: it, its gradient and the optimizer's state.
-double resident_bytes(const Dag& dag, const DagState& state, Precision precision, const Recipe& recipe);
-/// Of all that the model reads.
-double resident_bytes(const Dag& dag, Precision precision, const Recipe& recipe);
 
 /// Of one micro-batch in the whole model.
 struct ActivationBytes {
@@ -31,14 +27,19 @@ struct StageBytes {
   double deferred = 0;  ///< from the input to the weight gradient
   double weight_grad = 0;
   bool goes_back = false;
+  double checkpoints = 0;  ///< what stays in place of `saved` if the stage recomputes
 };
 
 /// Adds what it takes on the profile's machine to get the batch and to exchange tensors. `samples` is as in Costs.
 StageBytes on_device(StageBytes bytes, const Profile& profile, int samples, bool first, bool recompute);
 
+/// Per stage.
+std::vector<StageBytes> stage_bytes(const Profile& profile, const Plan& plan, CostModel& model, int samples);
+
 /// Per device, the bytes of its tensors over the step.
-std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, const Plan& plan, const Recipe& recipe,
-                                                       const Program& program, const Trace& trace, CostModel& costs);
+std::vector<std::vector<MemoryPoint>> memory_over_time(const Profile& profile, const Plan& plan,
+                                                       const std::vector<MemoryBreakdown>& resident, const Trace& trace,
+                                                       CostModel& costs);
 
 /// Per stage: the most micro-batches that one of its copies has between their forward and backward pass.
 std::vector<int> micro_batches_in_flight(const Plan& plan, const Simulation& simulation);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <optional>
 #include "core/plan/plan.h"
 #include "core/plan/profile.h"
 #include "core/schedule/program.h"
@@ -16,6 +17,15 @@ struct MemoryPoint {
   double bytes = 0;
 };
 
+/// What a device's peak is made of.
+struct MemoryBreakdown {
+  double weights = 0, gradients = 0, optimizer = 0, activations = 0;
+  double other = 0;  ///< cast and packed copies of weights, and the room for gathered ones
+
+  double total() const { return weights + gradients + optimizer + activations + other; }
+  void add(const MemoryBreakdown& more, double times = 1);
+};
+
 /// Where the time of a step goes. The parts add up to the step.
 struct Breakdown {
   double work = 0;       ///< the passes, if they were spread evenly over the devices
@@ -23,11 +33,13 @@ struct Breakdown {
   double bubble = 0;     ///< it waits for other stages' passes
   double transfers = 0;  ///< on the critical path, as are the next two
   double reduction = 0;
-  double update = 0;   ///< the optimizer's, and starting and ending the step
-  double loading = 0;  ///< of data, as far as the step does not hide it
+  double update = 0;       ///< the optimizer's, and starting and ending the step
+  double loading = 0;      ///< of data, as far as the step does not hide it
+  double collectives = 0;  ///< within the passes: of tensor parallelism and sharded weights
 };
 
-/// The predicted course of one training step.
+/// The predicted course of one training step. Its trace has the first rank of each tensor-parallel group, and of many
+/// alike copies of the pipeline only the first.
 struct Simulation {
   Trace trace;
   double step_seconds = 0;
@@ -36,8 +48,9 @@ struct Simulation {
   std::vector<double> stage_loads;               ///< seconds per micro-batch, divided by the stage's replicas
   std::vector<double> lane_seconds;              ///< per lane of the trace: how long it is busy
   std::vector<int> critical_path;                ///< spans, each of which starts when the one before has ended
-  std::vector<std::vector<MemoryPoint>> memory;  ///< per device, in time's order
+  std::vector<std::vector<MemoryPoint>> memory;  ///< per device, in time's order; empty for one that is like another
   Breakdown breakdown;
+  std::vector<MemoryBreakdown> memory_breakdown;  ///< per device
   int traced_micro_batches = 0;  ///< in `trace` and `memory`: the plan's, unless `predict` shortened the step
 };
 
@@ -48,8 +61,12 @@ Program program_of(const Profile& profile, const Plan& plan, const Recipe& recip
 Simulation simulate(const Profile& profile, const Plan& plan, const Recipe& recipe = {});
 
 /// The same, but a very long step is extended from two shorter ones. It then has no critical path.
-Simulation predict(const Profile& profile, const Plan& plan, const Recipe& recipe = {});
+/// Those have at least `passes` forward passes.
+Simulation predict(const Profile& profile, const Plan& plan, const Recipe& recipe = {}, int passes = 1 << 16);
 
+/// The share of the devices' peak that the model's own arithmetic takes, without recomputation (MFU). Nothing if the
+/// peak is not known.
+std::optional<double> flops_utilization(const Profile& profile, const Plan& plan, double step_seconds);
 /// `known` if it traces the plan's whole step, else a simulation that does.
 Simulation whole_step(Simulation known, const Profile& profile, const Plan& plan, const Recipe& recipe);
 

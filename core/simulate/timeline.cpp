@@ -47,6 +47,7 @@ class Player {
     trace_.spans.reserve(program.instructions.size());
     for (const Instruction& it : program.instructions) {
       trace_.spans.push_back({it.lane, it.action, it.stage, it.micro_batch, it.bucket});
+      if (it.team >= 0) ++members_[it.turn];
     }
   }
 
@@ -115,10 +116,10 @@ class Player {
       const double latency = latency_ ? *latency_ : costs_.latency_of(program_, program_.messages[it.message]);
       return latency > 0 ? events_.push({now_ + latency, -1, index}) : instant_.push_back(index);
     }
-    if (it.action != Action::reduce && it.action != Action::norm) return start(index);
+    if (it.team < 0) return start(index);
     auto& arrived = arrived_[it.turn];
     arrived.push_back(index);
-    if (arrived.size() < program_.teams[program_.team_of(it)].devices.size()) return;
+    if (count_of(arrived) < members_[it.turn]) return;
     for (const int member : arrived) {
       causes_[member] = causes_[index];
       start(member);
@@ -156,7 +157,7 @@ class Player {
   void changed(int index, int newly_busy) {
     const Machine& machine = costs_.machine();
     if (index >= program_.devices || newly_busy == 0 || machine.cores <= machine.device_cores ||
-        machine.solo_share == 1)
+        machine.solo_share == 1 || costs_.has_ranks())
       return reschedule(index);
     busy_processors_ += newly_busy;
     const double others = (busy_processors_ - 1.0) * machine.device_cores / (machine.cores - machine.device_cores);
@@ -203,9 +204,10 @@ class Player {
   std::optional<double> latency_;
   Precedence precedence_;
   std::vector<int> waiting_;
-  std::vector<int> causes_;                  ///< per instruction: the last to end of those that it waited for
-  std::vector<Resource> resources_;          ///< the processors, the devices' links, the nodes' links
-  std::map<int, std::vector<int>> arrived_;  ///< by turn
+  std::vector<int> causes_;          ///< per instruction: the last to end of those that it waited for
+  std::vector<Resource> resources_;  ///< the processors, the devices' links, the nodes' links
+  std::map<int, int> members_;       ///< by turn, like the next
+  std::map<int, std::vector<int>> arrived_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::vector<int> instant_;  ///< instructions that start and end now
   double now_ = 0;

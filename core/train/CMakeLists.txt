@@ -1,1 +1,1 @@
-stagecraft_library(train SUBFOLDERS job fit profile loop PUBLIC stagecraft_planner stagecraft_engine)
+stagecraft_library(train SUBFOLDERS job fit profile loop results PUBLIC stagecraft_elsewhere stagecraft_engine stagecraft_hub)

@@ -28,6 +28,24 @@ void adopt_run_of_weights(Settings& request) {
 
 }  // namespace
 
+void prepare_prediction(Settings& request, const Recipe& given) {
+  if (request.run) request.run = recovered_record(request);
+  if (!request.run || request.run->data.empty())
+    refuse("run-unrecorded",
+           "The run does not say how its data was prepared, and that data is gone. Restore it, and try again.");
+  Recipe& recipe = request.recipe;
+  recipe.data = given.data;
+  recipe.text_column = given.text_column;
+  // The record has what came of these.
+  recipe.mean = recipe.deviation = {};
+  recipe.image_size = recipe.sequence_length = std::nullopt;
+  recipe.test_share.reset();
+  recipe.flip.reset();
+  if (recipe.loss != Loss::model) return;
+  recipe.loss = Loss::cross_entropy;
+  recipe.output.clear();
+}
+
 void prepare_scoring(Settings& request, const Recipe& given) {
   if (!request.run) return adopt_run_of_weights(request);
   if (given.data.empty()) return;
@@ -43,6 +61,9 @@ void prepare_scoring(Settings& request, const Recipe& given) {
   recipe.image_size = given.image_size;
   recipe.sequence_length = given.sequence_length;
   recipe.flip = given.flip;
+  recipe.text_column = given.text_column;
+  recipe.label_column = given.label_column;
+  recipe.answer_column = given.answer_column;
 }
 
 }  // namespace stagecraft

@@ -9,4 +9,7 @@ namespace stagecraft {
 /// the user gave over the plan; its data is empty if there was none.
 void prepare_scoring(Settings& request, const Recipe& given);
 
+/// Readies a run's plan for `Purpose::predict`, with the data that is given.
+void prepare_prediction(Settings& request, const Recipe& given);
+
 }  // namespace stagecraft

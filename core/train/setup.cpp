@@ -5,17 +5,23 @@
 #include <algorithm>
 
 #include "core/base/indices.h"
+#include "core/elsewhere/on_machine.h"
 #include "core/estimate/machine_file.h"
-#include "core/train/profile/profiling.h"
+#include "core/settings/choices.h"
 
 namespace stagecraft {
 
 namespace {
 
+std::function<void(double)> as_profiling(const Activity& activity) {
+  if (!activity) return {};
+  return [&activity](double done) { activity("Profiling", done); };
+}
+
 /// Plans for the options' machine. With a data sheet, nothing runs here; without, its devices are like one of these.
-Setup set_up_elsewhere(Settings request, const std::shared_ptr<Cluster>& cluster,
-                       const std::function<void(double)>& progress) {
-  Setup setup{.job = open_job(request, Purpose::plan), .request = std::move(request)};
+Setup set_up_elsewhere(Settings request, const std::shared_ptr<Cluster>& cluster, const Activity& activity,
+                       Cached cached) {
+  Setup setup{.job = open_job(request, Purpose::plan, activity), .request = std::move(request)};
   const PlanRequest& options = setup.request.options;
   const Hardware hardware = load_machine(options.machine);
   const Model& model = *setup.job.model;
@@ -25,25 +31,31 @@ Setup set_up_elsewhere(Settings request, const std::shared_ptr<Cluster>& cluster
     setup.backend = make_backend(choose_backend(options.backend.value_or("auto")), cluster, cluster->size());
     PlanRequest sizes = options;
     sizes.devices = device_count(options, Machine{.devices = hardware.devices});
-    setup.profile =
-        profile_model(model, *setup.backend, sizes, progress, setup.request.recipe, setup.job.data.get(), Sizes::range);
+    setup.profile = profile_model(model, *setup.backend, sizes, as_profiling(activity), setup.request.recipe,
+                                  setup.job.data.get(), Sizes::range, cached);
   }
+  if (setup.job.data) setup.profile.train_samples = setup.job.data->spec().train_samples;
   setup.profile = on_machine(std::move(setup.profile), setup.request);
   return setup;
 }
 
 }  // namespace
 
-Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& cluster,
-             const std::function<void(double)>& progress) {
+Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& cluster, const Activity& activity,
+             Cached cached) {
   Setup setup{.request = std::move(request)};
   PlanRequest& options = setup.request.options;
   if (!options.machine.empty() && purpose == Purpose::plan)
-    return set_up_elsewhere(std::move(setup.request), cluster, progress);
+    return set_up_elsewhere(std::move(setup.request), cluster, activity, cached);
   if (!options.machine.empty()) {
     setup.notes.push_back(diagnose("machine-for-planning",
                                    "@machine {} is for planning. This runs on the devices here.", options.machine));
     options.machine.clear();
+  }
+  if (options.framework != Framework::stagecraft && purpose != Purpose::plan) {
+    setup.notes.push_back(diagnose("framework-for-planning", "@framework {} is for planning. This runs in Stagecraft.",
+                                   word_of(options.framework)));
+    options.framework = Framework::stagecraft;
   }
   const auto choices = cluster->gather(choose_backend(options.backend.value_or("auto")));
   std::string backend = contains(choices, "cpu") ? "cpu" : "cuda";
@@ -64,7 +76,7 @@ Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& 
     setup.notes.emplace_back(diagnose("tf32-on-cpu", "@precision tf32 is for GPUs. The CPU computes in float32."));
   if (backend == "cpu" && options.cuda_graphs == true)
     setup.notes.emplace_back(diagnose("graphs-on-cpu", "@cuda-graphs is for GPUs, and has no effect on the CPU."));
-  setup.job = open_job(setup.request, purpose);
+  setup.job = open_job(setup.request, purpose, activity);
   setup.request.recipe = setup.job.recipe;
   if (Recipe& recipe = setup.request.recipe;
       backend == "cuda" && setup.job.record.began_in_version_2 && recipe.working_precision() == Precision::fp32)
@@ -73,8 +85,8 @@ Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& 
   // One GPU is enough to plan for many.
   if (backend == "cuda" && purpose == Purpose::plan) devices = std::min(devices, available);
   setup.backend = make_backend(backend, cluster, devices);
-  setup.profile = profile_model(*setup.job.model, *setup.backend, options, progress, setup.request.recipe,
-                                setup.job.data.get(), purpose == Purpose::plan ? Sizes::range : Sizes::needed);
+  setup.profile = profile_model(*setup.job.model, *setup.backend, options, as_profiling(activity), setup.request.recipe,
+                                setup.job.data.get(), purpose == Purpose::plan ? Sizes::range : Sizes::needed, cached);
   return setup;
 }
 

@@ -2,11 +2,13 @@
 
 #include <functional>
 
+#include "core/base/activity.h"
 #include "core/base/diagnostic.h"
 #include "core/device/backend.h"
 #include "core/plan/plan_file.h"
 #include "core/planner/planner.h"
 #include "core/train/job/job.h"
+#include "core/train/profile/profiling.h"
 
 namespace stagecraft {
 
@@ -21,9 +23,9 @@ struct Setup {
 
 // All processes call these together.
 
-/// Opens the model and data, and profiles the model. `progress` is told the share of the profiling that is done.
-Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& cluster,
-             const std::function<void(double)>& progress = {});
+/// Opens the model and data, and profiles the model.
+Setup set_up(Settings request, Purpose purpose, const std::shared_ptr<Cluster>& cluster, const Activity& activity = {},
+             Cached cached = Cached::used);
 
 /// The root plans for all.
 PlanResult plan_together(const Setup& setup);

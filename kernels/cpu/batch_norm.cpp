@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/cpu/row_routines.h"
 #include "kernels/cpu/work.h"
 
 namespace stagecraft::kernels::cpu {
@@ -65,7 +66,7 @@ struct Coefficients {
 template <typename Work>
 void revisit_rows(const Cores& cores, const BatchNorm& norm, const Work& work) {
   const int parts = threads_for(cores, norm);
-  const Index piece = round_up(pieces_of(Index{1} << (norm.bf16 ? 13 : 16), norm.channels), 4);
+  const Index piece = round_up(pieces_of(Index{1} << (norm.bf16 || norm.silu ? 13 : 16), norm.channels), 4);
   in_parallel(parts, [&](int part) {
     const Range rows = rows_of(norm, part, parts);
     for (Index end = rows.end; end > rows.begin; end -= piece) work(Range{std::max(rows.begin, end - piece), end});
@@ -99,6 +100,24 @@ struct Window {
   const BatchNorm& norm;
   Range rows;
 };
+
+auto silu_in(const Cores& cores) {
+  return row_routines(*cores.routines).activate[static_cast<std::size_t>(Activation::silu)];
+}
+
+/// A few rows at a time, whose slopes stay in the first-level cache.
+void pass_through_silu(const Cores& cores, const NormBlock& block, const float* gradient, float* passed) {
+  for_pieces({0, block.rows}, pieces_of(Index{1} << 11, block.channels), 4, [&](Range rows) {
+    const Index at = rows.begin * block.channels, count = rows.size() * block.channels;
+    NormBlock part = block;
+    part.rows = rows.size();
+    part.input += at;
+    float* slopes = scratch(Buffer::discard, count);
+    cores.routines->normalise(part, nullptr, slopes);
+    silu_in(cores)(slopes, nullptr, slopes, count);
+    row_routines(*cores.routines).multiply(slopes, gradient + at, passed + at, count);
+  });
+}
 
 void write_log(const BatchNorm& norm, const NormLog& log) {
   const double unbiased = static_cast<double>(norm.rows) / static_cast<double>(norm.rows - 1);
@@ -139,6 +158,7 @@ void run_forward(const Cores& cores, const BatchNorm& norm, const void* residual
     const Window it{cores, norm, rows};
     it.write(output, [&](float* result) {
       cores.routines->normalise(coefficients.block(rows, it.input()), it.read(residual, Buffer::right), result);
+      if (norm.silu) silu_in(cores)(result, result, nullptr, it.count());
     });
   });
 }
@@ -149,8 +169,11 @@ void run_backward(const Cores& cores, const BatchNorm& norm, const NormGradients
   const Sums totals = sum_rows(cores, norm, [&](Range rows, float* sums, double* into) {
     const Window it{cores, norm, rows};
     it.write(gradients.passed, [&](float* passed) {
-      cores.routines->pass_gradient(coefficients.block(rows, it.input()), it.read(gradients.output, Buffer::discard),
-                                    it.read(gradients.gradient, Buffer::right), passed, sums, sums + channels);
+      const NormBlock block = coefficients.block(rows, it.input());
+      const float* gradient = it.read(gradients.gradient, Buffer::right);
+      if (norm.silu) pass_through_silu(cores, block, gradient, passed);
+      cores.routines->pass_gradient(block, it.read(gradients.output, Buffer::discard), norm.silu ? passed : gradient,
+                                    norm.silu ? nullptr : passed, sums, sums + channels);
     });
     for (int i = 0; i < 2 * channels; ++i) into[i] += sums[i];
   });

@@ -9,6 +9,7 @@ namespace {
 
 const Method& method_of(const Kernel& kernel) {
   if (kernel.tiling.algorithm == Algorithm::matrix) return kMatrixMethod;
+  if (is_dense(kernel.tiling.algorithm)) return kDenseMethod;
   return kernel.tiling.algorithm == Algorithm::depthwise ? kDepthwiseMethod : kWinogradMethod;
 }
 
@@ -23,7 +24,7 @@ class CpuConvolver : public Convolver {
 
   std::vector<Candidate> candidates(const Convolution& shape, Product product) const override {
     std::vector<Candidate> list;
-    for (const Method* method : {&kMatrixMethod, &kWinogradMethod, &kDepthwiseMethod})
+    for (const Method* method : {&kMatrixMethod, &kDenseMethod, &kWinogradMethod, &kDepthwiseMethod})
       method->add_candidates(cores_, shape, product, list);
     return list;
   }

@@ -13,11 +13,6 @@ namespace {
 /// Up to this size, threads share a weight gradient by pixels rather than by channels.
 constexpr Index kSmallWeights = 1 << 17;
 
-bool is_pointwise(const Convolution& shape) {
-  const auto plain = [](const Axis& axis) { return axis.filter == 1 && axis.stride == 1 && axis.padding == 0; };
-  return plain(shape.rows) && plain(shape.columns);
-}
-
 /// Of one group.
 Panels weight_panels(const Kernel& kernel) {
   const int patch = static_cast<int>(kernel.shape.patch()), outputs = kernel.shape.out_channels / kernel.shape.groups;
@@ -39,7 +34,7 @@ class Patches {
 
   Rows<const float> gather(const float* input, Range pixels) const {
     const Rows<float> patches = room(Buffer::right, pixels);
-    if (is_pointwise(shape_)) {
+    if (shape_.is_pointwise()) {
       routines_.copy(within(input, pixels), patches, pixels.size(), channels_);
       return {patches.data, patches.stride};
     }
@@ -116,7 +111,7 @@ class Patches {
 
 /// For a pointwise filter. Other filters compute so much for each pixel that fetching hardly counts.
 Upcoming pixels_after(Range block, const Convolution& shape, const float* input, const float* output) {
-  if (!is_pointwise(shape) || shape.groups > 1) return {};
+  if (!shape.is_pointwise() || shape.groups > 1) return {};
   return {stretch_of(after(block), {input, shape.in_channels}), stretch_of(after(block), {output, shape.out_channels})};
 }
 
@@ -161,8 +156,8 @@ void matrix_forward(const Cores& cores, const Kernel& kernel, const Operands& op
             [&](Range pixels, Range columns) {
               for_pixel_blocks(kernel, pixels, [&](Range block, int group) {
                 const Patches patches(cores, shape, group);
-                const auto rows =
-                    is_pointwise(shape) ? patches.within(operands.input, block) : patches.gather(operands.input, block);
+                const auto rows = shape.is_pointwise() ? patches.within(operands.input, block)
+                                                       : patches.gather(operands.input, block);
                 multiply_by_weights(cores, kernel, group, rows, block.size(), columns, operands,
                                     output_rows(shape, operands.result, group, block),
                                     pixels_after(block, shape, operands.input, operands.result));
@@ -173,7 +168,7 @@ void matrix_forward(const Cores& cores, const Kernel& kernel, const Operands& op
 void matrix_input_gradient(const Cores& cores, const Kernel& kernel, const Operands& operands) {
   const Convolution& shape = kernel.shape;
   const Panels panels = weight_panels(kernel);
-  if (is_pointwise(shape)) {
+  if (shape.is_pointwise()) {
     return share_out(cores, shape.output_pixels(), kernel.tiling.block.rows, panels.columns, panels.width,
                      [&](Range pixels, Range columns) {
                        for_pixel_blocks(kernel, pixels, [&](Range block, int group) {
@@ -211,7 +206,7 @@ void matrix_weight_gradient(const Cores& cores, const Kernel& kernel, const Oper
     for_pieces(pixels, tiling.block.columns, 1, [&](Range block) {
       for (int group = 0; group < shape.groups; ++group) {
         const Patches maker(cores, shape, group);
-        const Rows<const float> patches = is_pointwise(shape) && patch % 16 == 0 && spreads_well(shape.in_channels)
+        const Rows<const float> patches = shape.is_pointwise() && patch % 16 == 0 && spreads_well(shape.in_channels)
                                               ? maker.within(operands.input, block)
                                               : maker.gather(operands.input, block);
         Rows<const float> gradients = output_rows(shape, operands.gradient + channels.begin, group, block);
@@ -274,7 +269,11 @@ void pack_matrix(const Cores& cores, const Kernel& kernel, const float* weights,
 
 void add_matrix_candidates(const Cores& cores, const Convolution& shape, Product product,
                            std::vector<Candidate>& list) {
-  if (shape.is_depthwise()) return;
+  // Large weights that a dense product can read where they lie are not worth two packed copies.
+  const bool is_plain = shape.is_pointwise() && shape.groups == 1;
+  if (shape.is_depthwise() || shape.transposed ||
+      (is_plain && (shape.widened || shape.out_channels * shape.patch() > kSmallWeights)))
+    return;
   const int patch = static_cast<int>(shape.patch()), outputs = shape.out_channels / shape.groups;
   const auto pixels = static_cast<double>(shape.output_pixels());
   const double weights = static_cast<double>(patch) * outputs;

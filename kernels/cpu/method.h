@@ -14,6 +14,6 @@ struct Method {
   void (*unpack)(const Cores&, const Kernel&, float* packed, float* weight_gradient);
 };
 
-extern const Method kMatrixMethod, kWinogradMethod, kDepthwiseMethod;
+extern const Method kMatrixMethod, kDenseMethod, kWinogradMethod, kDepthwiseMethod;
 
 }  // namespace stagecraft::kernels::cpu

@@ -43,6 +43,28 @@ struct MatrixProduct {
   Upcoming upcoming;
 };
 
+/// The words of a packed block's depth, and from one row of its left operand to the next.
+inline constexpr int kPackedDepth = 256, kPackedStride = kPackedDepth + 16;
+inline constexpr int kPackedTileRows = 6;
+
+/// Runs of bytes that a routine fetches bit by bit as it computes.
+struct Runs {
+  Rows<const char> first;
+  Index count = 0, bytes = 0;
+};
+
+/// c = a b, from operands that were packed for it. Their elements are words: floats, or pairs of bfloat16 that are
+/// neighbours in the depth.
+struct PackedProduct {
+  int rows = 0, columns = 0, depth = 0;
+  const float* a = nullptr;
+  const float* b = nullptr;  ///< in panels of `panel_width`, each of which has `kPackedDepth` rows
+  Rows<float> c;
+  bool add = false;
+  const float* bias = nullptr;  ///< per column; not with `add`
+  Runs upcoming;
+};
+
 /// The transforms of one Winograd tile, for all its channels. A tile's pixels are given in row-major order, and each
 /// point of its transform lies in a plane of its own.
 struct WinogradRoutines {
@@ -96,7 +118,16 @@ struct Routines {
   /// From bfloat16, and to the nearest one.
   void (*widen)(const std::uint16_t* from, float* to, Index count);
   void (*narrow)(const float* from, std::uint16_t* to, Index count);
+  /// To the nearest bfloat16, as a float32.
+  void (*round)(const float* from, float* to, Index count);
+  /// Makes a word of each element of `low` and that of `high`.
+  void (*pair)(const std::uint16_t* low, const std::uint16_t* high, float* to, Index count);
   void (*multiply)(const MatrixProduct&);
+  int panel_width;
+  void (*multiply_floats)(const PackedProduct&);
+  /// Null where it cannot run. Without `has_bf16` it is slower than floats, and serves to test its callers.
+  void (*multiply_pairs)(const PackedProduct&);
+  bool has_bf16;  ///< whether one instruction multiplies pairs
   WinogradRoutines winograd_2, winograd_4;
 
   /// Taps are rows of channels, each of which can be read, or written, up to a whole vector.

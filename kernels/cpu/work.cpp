@@ -1,5 +1,6 @@
 #include "kernels/cpu/work.h"
 
+#include <omp.h>
 #include <array>
 #include <exception>
 #include <memory>
@@ -31,6 +32,8 @@ void in_parallel(int parts, const std::function<void(int)>& work) {
     if (error) std::rethrow_exception(error);
   }
 }
+
+void keep_to_one_thread() { omp_set_num_threads(1); }
 
 void share_out(const Cores& cores, Index count, Index unit, const std::function<void(Range)>& work) {
   const int parts = parts_for(cores.threads, pieces_of(count, unit));

@@ -61,6 +61,10 @@ inline Upcoming during(Range part, Range whole, Upcoming upcoming) {
 /// Calls `work` for each of `parts` at once. What one throws is thrown again.
 void in_parallel(int parts, const std::function<void(int)>& work);
 
+/// Within such work: lets libraries know that they have one thread. oneDNN would plan for the whole team, and then wait
+/// for threads that never come.
+void keep_to_one_thread();
+
 /// Gives each thread an even share of `count` items, in multiples of `unit`.
 void share_out(const Cores& cores, Index count, Index unit, const std::function<void(Range)>& work);
 

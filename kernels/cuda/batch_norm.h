@@ -140,7 +140,10 @@ struct NormaliseKernel : NormKernel<NormForward, 4> {
         STAGECRAFT_UNROLL
         for (int c = 0; c < Values::kCount; ++c) {
           const float sum = normalised(c, values.at[c]) + residual.at[c];
-          values.at[c] = sum < norm.low ? norm.low : sum > norm.high ? norm.high : sum;
+          values.at[c] = norm.silu         ? activate<Activation::silu>(sum).value
+                         : sum < norm.low  ? norm.low
+                         : sum > norm.high ? norm.high
+                                           : sum;
         }
         column.write(a.pass.output, row + i * column.down, values);
       }
@@ -174,6 +177,7 @@ struct PassedKernel : NormKernel<NormBackward, 2 * kNormThreads * Lanes<kBf16>::
         STAGECRAFT_UNROLL
         for (int c = 0; c < Values::kCount; ++c) {
           if (is_clamped(norm, given.output != nullptr ? output.at[c] : normalised(c, input.at[c]))) passed.at[c] = 0;
+          if (norm.silu) passed.at[c] *= activate<Activation::silu>(normalised(c, input.at[c])).slope;
           sum.at[c] += passed.at[c];
           products.at[c] += passed.at[c] * (input.at[c] - normalised.mean.at[c]);
         }

@@ -49,6 +49,15 @@ struct GpuThread {
   }
 
   template <class T>
+  __device__ T get(const T* address) const {
+    return *address;
+  }
+  template <class T>
+  __device__ void put(T* address, T value) const {
+    *address = value;
+  }
+
+  template <class T>
   __device__ T load(int index) const {
     if constexpr (std::is_same_v<T, Quad>) {
       const float4 quad = *reinterpret_cast<const float4*>(shared + index);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/cuda/fused.h"
 #include "kernels/cuda/gpu_thread.h"
 #include "kernels/cuda/kernels.h"
 
@@ -49,6 +50,11 @@ cudaError_t run(const Update& update, cudaStream_t stream) {
 
 cudaError_t run(const DropoutMask& dropout, cudaStream_t stream) {
   mask_kernel<<<blocks_for(dropout.count), kThreads, 0, stream>>>(dropout);
+  return cudaGetLastError();
+}
+
+cudaError_t run(const Fused& pass, cudaStream_t stream) {
+  launch_fused(pass, Launcher{stream});
   return cudaGetLastError();
 }
 

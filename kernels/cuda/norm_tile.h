@@ -13,6 +13,7 @@
 
 #include "kernels/batch_norm.h"
 #include "kernels/cuda/thread.h"
+#include "kernels/functions.h"
 
 #ifdef __CUDACC__
 #include <cuda_bf16.h>
@@ -32,13 +33,6 @@ struct NormTiles {
   int parts = 1;      ///< blocks along the rows
   int part_rows = 0;  ///< of each but the last
 };
-
-template <class To, class From>
-STAGECRAFT_DEVICE To with_bits_of(From from) {
-  To to;
-  memcpy(&to, &from, sizeof(to));
-  return to;
-}
 
 /// The bits of the nearest bfloat16.
 STAGECRAFT_DEVICE std::uint32_t bf16_bits(float value) {

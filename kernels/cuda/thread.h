@@ -1,6 +1,6 @@
 #pragma once
 
-// What the kernels of convolutions and BatchNorm share. Each is a struct with its block's size, its shared memory's
+// What the kernels share. Each is a struct with its block's size, its shared memory's
 // size, and `run(arguments, thread)`. They reach the machine only through `thread`, so the same source runs on a GPU
 // (gpu_thread.h) and in the tests' harness:
 //
@@ -8,6 +8,7 @@
 //     barrier()                            of the block
 //     read<T>(present, data, run, index)   global memory at data + run + index, or zero; T is float or Quad
 //     write(present, data, run, index, T)
+//     get(address), put(address, value)    global memory, of any type
 //     load<T>(index), store(index, T)      shared memory, indexed in floats
 
 #include <bit>

@@ -1,8 +1,9 @@
 // Times the workbench's window: its first paint, opening a profile until its graph is drawn, and dragging a boundary.
 //
-//     bench_editor [PROFILE...]
+//     bench_editor [large|PROFILE...]
 //
-// A profile is ours or PipeDream's. Without one it takes the zoo's ResNet-50, which is profiled first. Exits with 1 if
+// A profile is ours or PipeDream's. `large` is Llama 3 70B on 64 H100s. Without either it takes that, and the
+// zoo's ResNet-50, which is profiled first. Exits with 1 if
 // a target is missed. Without a display it draws into memory, which leaves out only the copy to the screen.
 
 #include <fmt/format.h>
@@ -16,9 +17,11 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include <ctime>
 #include "app/gui/main_window.h"
 #include "app/gui/widgets/appearance.h"
 #include "app/gui/widgets/diagrams/graph_view.h"
+#include "core/planner/edits.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -27,12 +30,14 @@ namespace {
 constexpr double kFirstPaintTarget = 1000;
 constexpr double kDrawTarget = 2000;
 constexpr double kDragTarget = 16;
+constexpr double kBlockTarget = 100;
 constexpr int kPatience = 600'000;
 /// The drag's target is for graphs of up to ResNet-50's size.
 constexpr int kDragTargetNodes = 200;
 constexpr int kStarts = 5;
 constexpr int kMoves = 200;
 constexpr QSize kWindow(1280, 720);
+constexpr QSize kLargeWindow(1600, 1000);
 constexpr const char* kFirstPaintFlag = "--first-paint";
 
 double milliseconds(const QElapsedTimer& clock) { return static_cast<double>(clock.nsecsElapsed()) / 1e6; }
@@ -42,6 +47,20 @@ bool report(const std::string& what, double measured, std::optional<double> targ
   fmt::print("{:<58}{:9.1f} ms  {}\n", what, measured,
              target ? fmt::format("target {} ms{}", *target, met ? "" : ": MISSED") : "");
   return met;
+}
+
+double thread_milliseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return 1e3 * static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e6;
+}
+
+/// Sleeps in the event loop, as the program does.
+void idle_until(const std::function<bool()>& condition) {
+  for (const QDeadlineTimer deadline(kPatience); !condition();
+       QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents)) {
+    if (deadline.hasExpired()) throw std::runtime_error("timed out");
+  }
 }
 
 class PaintCounter : public QObject {
@@ -127,6 +146,8 @@ bool time_profile(const QString& path) {
   bool met = report(name + "drawn", drawn, kDrawTarget);
   report(name + "drawn with its plan", planned, {});
 
+  graph.fold_views(false);
+  QTest::qWait(500);
   while (count_of(graph.picture()->layout().boxes) < nodes) {
     const std::size_t boxes = graph.picture()->layout().boxes.size();
     graph.expand_level();
@@ -137,6 +158,91 @@ bool time_profile(const QString& path) {
   met &= report(name + "drag, 95th percentile", times[times.size() * 95 / 100],
                 nodes <= kDragTargetNodes ? std::optional(kDragTarget) : std::nullopt);
   return met;
+}
+
+/// The longest time for which the event loop has not come round.
+class Pulse : public QObject {
+ public:
+  Pulse() {
+    startTimer(1, Qt::PreciseTimer);
+    clock_.start();
+  }
+  double longest() const { return longest_; }
+
+ protected:
+  void timerEvent(QTimerEvent* /*event*/) override {
+    longest_ = std::max(longest_, milliseconds(clock_));
+    clock_.start();
+  }
+
+ private:
+  QElapsedTimer clock_;
+  double longest_ = 0;
+};
+
+/// A move every 16 ms, as a mouse gives them. A frame is all that the window's thread does in between, which includes
+/// showing the predictions that arrive.
+bool time_large_drag(MainWindow& window, GraphView& graph, const std::string& name) {
+  const Document& document = window.document();
+  const auto place = [&](QPointF point) { return graph.mapTo(&window, point.toPoint()); };
+  const int boundary = graph.picture()->boundary_count() * 7 / 8, home = graph.picture()->gap_of(boundary);
+  QTest::mousePress(window.windowHandle(), Qt::LeftButton, {}, place(graph.picture()->handle(boundary).center()));
+  QTest::mouseMove(window.windowHandle(), place(graph.picture()->gap_position(home + 4)));
+  const std::vector<int> targets = graph.marks().targets;
+  std::vector<double> frames, lags;
+  for (int move = 0; move < kMoves; ++move) {
+    QElapsedTimer clock;
+    clock.start();
+    const double before = thread_milliseconds();
+    const auto gap = targets.at(move % targets.size());
+    QTest::mouseMove(window.windowHandle(), place(graph.picture()->gap_position(gap)));
+    QCoreApplication::processEvents();
+    const bool follows = move % 10 == 0;
+    if (follows) idle_until([&] { return document.snapshot()->plan.stage_of == document.stage_of(); });
+    if (follows) lags.push_back(milliseconds(clock));
+    idle_until([&] { return milliseconds(clock) >= kDragTarget; });
+    frames.push_back(thread_milliseconds() - before);
+  }
+  QTest::mouseRelease(window.windowHandle(), Qt::LeftButton);
+  idle_until([&] { return document.settled(); });
+  if (targets.size() < 2) throw std::runtime_error("the drag moved no boundary");
+  std::ranges::sort(frames);
+  report(name + "drag, median", median(frames), {});
+  report(name + "until the prediction follows, median", median(lags), {});
+  return report(name + "drag, 95th percentile", frames[frames.size() * 95 / 100], kDragTarget);
+}
+
+bool time_large_model() {
+  MainWindow window;
+  window.resize(kLargeWindow);
+  window.show();
+  if (!QTest::qWaitForWindowExposed(&window)) throw std::runtime_error("the window did not come up");
+  Document& document = window.document();
+  QObject::connect(&document, &Document::failed, [](const QString& message) { qFatal("%s", qPrintable(message)); });
+  auto& graph = *window.findChild<GraphView*>();
+  const Pulse pulse;
+  QElapsedTimer clock;
+  clock.start();
+  window.open("llama3-70b");
+  idle_until([&] { return graph.picture() != nullptr && document.question(); });
+  graph.repaint();
+  bool met = report("llama3-70b: drawn", milliseconds(clock), kFirstPaintTarget);
+  document.answer({.machine = "h100", .devices = 64, .batch = 512, .takes_tokens = true});
+  const auto settle = [&] { idle_until([&] { return document.settled() && graph.picture() != nullptr; }); };
+  settle();
+  report("llama3-70b: planned for 64 H100s", milliseconds(clock), {});
+  for (const auto& [stages, ranks] : {std::pair(8, 8), {32, 2}, {64, 1}}) {
+    document.edit({}, [&, stages = stages, ranks = ranks](Settings& next) {
+      open_layout(next.options);
+      next.options.stages = stages;
+      next.options.tensor_parallel = ranks;
+      next.options.schedule = "1f1b";
+    });
+    settle();
+    QTest::qWait(500);
+    met &= time_large_drag(window, graph, fmt::format("llama3-70b, {} stages of {}: ", stages, ranks));
+  }
+  return report("llama3-70b: longest wait for the window", pulse.longest(), kBlockTarget) && met;
 }
 
 int run(QStringList paths, const QTemporaryDir& home) {
@@ -150,12 +256,15 @@ int run(QStringList paths, const QTemporaryDir& home) {
     fmt::print("painted\n");
     return std::fflush(stdout);
   }
+  if (paths == QStringList{"large"}) return time_large_model() ? 0 : 1;
+  bool met = true;
   if (paths.isEmpty()) {
+    met &= time_large_model();
     paths << home.filePath("resnet50.json");
     const QStringList arguments{"profile", "resnet50", "--devices", "2", "-o", paths.front()};
     if (QProcess::execute(QCoreApplication::applicationDirPath() + "/stagecraft", arguments) != 0) return 2;
   }
-  bool met = time_first_paint();
+  met &= time_first_paint();
   for (const QString& path : paths) met &= time_profile(path);
   return met ? 0 : 1;
 }

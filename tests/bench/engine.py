@@ -15,7 +15,8 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ class Row:
     options: str
     cores: int = 2
     processes: int = 1
+    first_core: int = 0
 
 
 @dataclass
@@ -50,7 +52,7 @@ class Bench:
         self.executable, self.rounds = executable, rounds
 
     def train(self, row: Row) -> Run:
-        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: row.cores]))
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[row.first_core :][: row.cores]))
         launcher = ["mpiexec", "-n", str(row.processes)] if row.processes > 1 else []
         with tempfile.TemporaryDirectory() as folder:
             words = [self.executable, "train", *RECIPE.split(), *row.options.split(), "--out", folder]
@@ -94,10 +96,17 @@ def scaling(bench: Bench) -> bool:
     model, two = "resnet18 --steps 5", "--devices 2 --stages 2 --micro-batches 8"
     rows = [Row("one core, the planner's micro-batches", f"{model} --devices 1", cores=1)]
     rows += [Row(f"two stages, {it}", f"{model} {two} --schedule {it}") for it in ("1f1b", "zb-h1")]
-    one, together, apart = bench.compare("ResNet-18 on one-core devices", rows)
-    best = max(statistics.median(ratios_of(runs, one, lambda run: run.rate)) for runs in (together, apart))
+    rows.append(Row("two stages, the planner's choice", f"{model} --devices 2 --stages 2 --replicas 1"))
+    together, apart = bench.compare("ResNet-18 on one-core devices", rows)[1:3]
+    shares = []
+    for _ in range(bench.rounds):
+        with ThreadPoolExecutor() as pool:
+            independent = sum(run.rate for run in pool.map(bench.train, [rows[0], replace(rows[0], first_core=1)]))
+        shares.append(bench.train(rows[-1]).rate / independent)
+    share = statistics.median(shares)
+    print(f"The planner's two stages over two runs of one core at once: {min(shares):.0%} to {max(shares):.0%}")
     extra = statistics.median(ratios_of(apart, together, computing)) - 1
-    fast = verdict(f"Two stages are {best:.2f} times as fast as one core; the target is 1.7", best >= 1.7)
+    fast = verdict(f"Two stages reach {share:.0%} of two independent cores; the target is 90%", share >= 0.9)
     return verdict(f"Gradients apart take {extra:+.1%} of compute; the limit is +5%", extra <= 0.05) and fast
 
 
@@ -121,12 +130,16 @@ def reduction(bench: Bench) -> bool:
 
 
 def streams(bench: Bench) -> bool:
-    model = "resnet20 --steps 8 --devices 1 --micro-batches 8 --schedule 1f1b"
+    model = "resnet20 --steps 24 --devices 1 --micro-batches 8 --schedule 1f1b"
     rows = [Row("1 stream", f"{model} --stages 1 --layer-streams 1")]
     rows += [Row(f"{count} stage streams", f"{model} --stages {count} --stage-streams {count}") for count in (2, 4)]
     rows += [Row(f"{count} layer streams", f"{model} --stages 1 --layer-streams {count}") for count in (2, 4)]
-    bench.compare("ResNet-20 on one device of two cores", rows)
-    return True
+    one, *others = bench.compare("ResNet-20 on one device of two cores", rows)
+    least = min(statistics.median(ratios_of(runs, one, lambda run: run.rate)) for runs in others[2:])
+    model = "googlenet --batch 4 --micro-batches 1 --steps 16 --devices 1 --stages 1"
+    rows = [Row("1 stream", f"{model} --layer-streams 1"), Row("2 layer streams", f"{model} --layer-streams 2")]
+    bench.compare("GoogLeNet at batch 4 on the same", [*rows, Row("the planner's choice", model)])
+    return verdict(f"The slowest layer streams reach {least:.2f} of one stream; the target is 0.95", least >= 0.95)
 
 
 def memory(bench: Bench) -> bool:

@@ -1,4 +1,5 @@
-// The CPU's kernels against the library's, and against what one core can multiply and move.
+// The CPU's kernels against the library's, and against what one core can multiply and move. With the argument `limit`
+// it prints only the floating-point operations that one core can do in a second.
 
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/rand.h>
@@ -142,13 +143,17 @@ void bench_norm(const Limits& limits) {
 }  // namespace
 }  // namespace stagecraft
 
-int main() {
+int main(int count, char** arguments) {
   using namespace stagecraft;
   prepare_process();
   const auto backend = make_backend("cpu", join_cluster(), 1);
   const auto stream = backend->make_stream(0, {.lanes = backend->machine().cores});
   become_lane(*stream);
   const Limits limits = measure_limits();
+  if (count > 1 && std::string_view(arguments[1]) == "limit") {
+    fmt::println("{}", limits.flops);
+    return 0;
+  }
   fmt::println(
       "{}: {:.0f} GFLOP/s of multiply-adds, {:.1f} GB/s read and written in a copy.\n"
       "Operations are counted as in a direct convolution, and a tensor in the cache moves faster than the copy.\n",

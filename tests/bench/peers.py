@@ -1,6 +1,6 @@
 """Trains a benchmark model in PyTorch, and prints its samples per second and its peak memory as JSON.
 
-    peers.py MODEL MODE STEPS [--bf16]      peers.py MODEL export FILE.pt2
+    peers.py MODEL MODE STEPS [--bf16]      peers.py MODEL export FOLDER
 
 eager is PyTorch as it comes. tuned has channels_last, a fused optimizer and a malloc that keeps its pages, and so have
 the others: compile, ddp (a process on each core) and pipelining (two stages under 1F1B, in 8 micro-batches).
@@ -20,28 +20,11 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-import torchvision
+from safetensors.torch import save_file
 from torch.distributed import pipelining
+from workloads import Workload, workload
 
-BATCH, MICRO_BATCHES, WARM_UP_STEPS, CLASSES = 128, 8, 2, 10
-
-
-def blocks_of(name: str) -> list[Any]:
-    """torchvision's model for 32x32 images, as a chain that may be cut anywhere."""
-    pooled = [torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten()]
-    if name == "vgg16":
-        layers = torchvision.models.vgg16_bn(init_weights=False).features
-        starts = [i for i, it in enumerate(layers) if isinstance(it, torch.nn.Conv2d)]
-        blocks = [layers[begin:end] for begin, end in zip(starts, [*starts[1:], None], strict=True)]
-        return [*blocks, torch.nn.Sequential(*pooled, torch.nn.Linear(512, CLASSES))]
-    if name == "mobilenet_v2":
-        model = torchvision.models.mobilenet_v2(num_classes=CLASSES, dropout=0)
-        model.features[0][0].stride = model.features[2].conv[1][0].stride = (1, 1)
-        return [*model.features, torch.nn.Sequential(*pooled, model.classifier)]
-    model = torchvision.models.get_model(name, num_classes=CLASSES)
-    stem = torchvision.ops.Conv2dNormActivation(3, 64)
-    body = [block for i in range(1, 5) for block in getattr(model, f"layer{i}")]
-    return [stem, *body, torch.nn.Sequential(*pooled, model.fc)]
+MICRO_BATCHES, WARM_UP_STEPS = 8, 2
 
 
 class Wired(torch.nn.Sequential):  # type: ignore[misc]
@@ -68,15 +51,19 @@ def even_cut(blocks: list[Any], x: Any) -> int:
     return int(cut)
 
 
-def prepare(name: str, mode: str, rank: int, ranks: int) -> tuple[Any, Callable[[], object]]:
+def loss(logits: Any, targets: Any) -> Any:
+    return torch.nn.functional.cross_entropy(logits.flatten(0, -2), targets.flatten())
+
+
+def prepare(work: Workload, mode: str, rank: int, ranks: int) -> tuple[Any, Callable[[], object]]:
     """What this process trains, and a step's passes."""
-    layout = torch.contiguous_format if mode == "eager" else torch.channels_last
-    model = torch.nn.Sequential(*blocks_of(name)).to(memory_format=layout)
-    x = torch.randn(BATCH // (ranks if mode == "ddp" else 1), 3, 32, 32).to(memory_format=layout)
-    y = torch.randint(CLASSES, (len(x),))
-    loss = torch.nn.CrossEntropyLoss()
+    model, x, y, _ = work
+    if mode == "ddp":
+        x, y = x.chunk(ranks)[rank], y.chunk(ranks)[rank]
+    if mode != "eager" and x.dim() == 4:
+        model, x = model.to(memory_format=torch.channels_last), x.to(memory_format=torch.channels_last)
     if mode == "pipelining":
-        cut = even_cut(list(model), x[: BATCH // MICRO_BATCHES])
+        cut = even_cut(list(model), x[: len(x) // MICRO_BATCHES])
         model = Wired(*(model[:cut] if rank == 0 else model[cut:]))
         stage = pipelining.PipelineStage(model, rank, ranks, torch.device("cpu"))
         schedule = pipelining.Schedule1F1B(stage, MICRO_BATCHES, loss_fn=loss)
@@ -92,8 +79,12 @@ def train(rank: int, ranks: int, folder: str, arguments: list[str]) -> None:
     name, mode, steps = arguments[:3]
     torch.set_num_threads(len(os.sched_getaffinity(0)) // ranks)
     dist.init_process_group("gloo", f"file://{folder}/group", rank=rank, world_size=ranks)
-    model, passes = prepare(name, mode, rank, ranks)
-    optimizer = torch.optim.SGD(model.parameters(), 0.01, 0.9, weight_decay=5e-4, fused=mode != "eager")
+    work = workload(name)
+    model, passes = prepare(work, mode, rank, ranks)
+    if work.adamw:
+        optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=mode != "eager")
+    else:
+        optimizer = torch.optim.SGD(model.parameters(), 0.01, 0.9, weight_decay=5e-4, fused=mode != "eager")
     seconds = []
     for _ in range(WARM_UP_STEPS + int(steps)):
         start = time.perf_counter()
@@ -106,7 +97,8 @@ def train(rank: int, ranks: int, folder: str, arguments: list[str]) -> None:
     peak = torch.tensor(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
     dist.all_reduce(peak)
     if rank == 0:
-        print(json.dumps({"rate": BATCH / statistics.median(seconds[WARM_UP_STEPS:]), "bytes": int(peak)}), flush=True)
+        rate = len(work.inputs) / statistics.median(seconds[WARM_UP_STEPS:])
+        print(json.dumps({"rate": rate, "bytes": int(peak)}), flush=True)
     dist.barrier()
     os._exit(0)  # taking Gloo down can hang
 
@@ -114,10 +106,11 @@ def train(rank: int, ranks: int, folder: str, arguments: list[str]) -> None:
 def main(arguments: list[str]) -> None:
     name, mode = arguments[:2]
     if mode == "export":
-        model, batch = torch.nn.Sequential(*blocks_of(name)), {0: torch.export.Dim.AUTO}
-        torch.export.save(
-            torch.export.export(model, (torch.zeros(2, 3, 32, 32),), dynamic_shapes=[batch]), arguments[2]
-        )
+        model, x, y, adamw = workload(name)
+        program = torch.export.export(model, (x[:2].clone(),), dynamic_shapes=[{0: torch.export.Dim.AUTO}])
+        torch.export.save(program, f"{arguments[2]}/model.pt2")
+        save_file({"inputs": x.clone(), "targets": y.clone()}, f"{arguments[2]}/data.safetensors")
+        print(json.dumps({"batch": len(x), "adamw": adamw}))
         return
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     if mode != "eager":

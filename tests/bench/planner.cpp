@@ -1,4 +1,4 @@
-// How long planning and simulating take, on ResNet-50 with the estimated costs of a preset. The exit status is 1 if a
+// How long planning and simulating take, with the estimated costs of a preset. The exit status is 1 if a
 // target is missed.
 #include <fmt/format.h>
 
@@ -47,7 +47,7 @@ bool run(const Profile& model) {
   bool met = within(5, "Search on 64 devices, batch 128", 3, search({.devices = 64}));
   met &= within(5, "Search on 64 devices, batch 16,384", 3, search({.devices = 64}, {.batch = 16'384}));
   met &= within(5, "The same within 512 MiB, on slow links", 3,
-                search({.devices = 64, .bandwidth = 1e9, .memory = 1 << 29}, {.batch = 16'384}));
+                search({.devices = 64, .micro_batches = 1024, .bandwidth = 1e9, .memory = 1 << 29}, {.batch = 16'384}));
 
   const auto simulation = [&](const Profile& costs, const PlanRequest& options, const Recipe& recipe = {}) {
     return [&costs, plan = make_plan(costs, options, recipe).plan] { simulate(costs, plan); };
@@ -71,12 +71,23 @@ bool run(const Profile& model) {
          met;
 }
 
+bool simulates_again(const char* path, const PlanRequest& options, int batch) {
+  const Profile profile = read_profile(path);
+  const Recipe recipe{.optimizer = Optimizer::adamw, .batch = batch, .precision = Precision::bf16};
+  const Plan plan = make_plan(profile, options, recipe).plan;
+  return within(0.1, fmt::format("Simulating the plan for {} on {} devices", profile.model, plan.devices).c_str(), 5,
+                [&] { simulate(profile, plan, recipe); });
+}
+
 }  // namespace
 }  // namespace stagecraft
 
 int main(int count, char** words) try {
-  if (count != 2) throw std::runtime_error("usage: bench_planner PROFILE_OF_RESNET50.json");
-  return stagecraft::run(stagecraft::read_profile(words[1])) ? 0 : 1;
+  if (count != 4) throw std::runtime_error("usage: bench_planner RESNET50.json LLAMA3-70B.json GPT3-175B.json");
+  bool met = stagecraft::run(stagecraft::read_profile(words[1]));
+  met &= stagecraft::simulates_again(words[2], {.devices = 64}, 1024);
+  met &= stagecraft::simulates_again(words[3], {.devices = 3072}, 1536);
+  return met ? 0 : 1;
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 2;

@@ -15,7 +15,7 @@ import tempfile
 from dataclasses import dataclass
 from statistics import mean, median, stdev
 
-COMMON = "--batch 64 --momentum 0.9 --lr 0.001 --no-eval --backend cpu --json"
+COMMON = "--batch 64 --lr 0.001 --no-eval --backend cpu --json"
 CHOICE = "--devices 2"
 REPLICAS = "--devices 2 --stages 1 --replicas 2"
 TWO = "--devices 2 --stages 2"
@@ -75,7 +75,17 @@ class Run:
 def train(executable: str, options: str) -> Run:
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     with tempfile.TemporaryDirectory() as folder:
-        words = ["taskset", "-c", cores, executable, "train", *f"{options} {COMMON}".split(), "--out", f"{folder}/run"]
+        momentum = "" if "adamw" in options else "--momentum 0.9"
+        words = [
+            "taskset",
+            "-c",
+            cores,
+            executable,
+            "train",
+            *f"{options} {momentum} {COMMON}".split(),
+            "--out",
+            f"{folder}/run",
+        ]
         done = subprocess.run(words, env=os.environ | {"XDG_CACHE_HOME": folder}, capture_output=True, check=False)
     if done.returncode:
         sys.exit(done.stderr.decode())
@@ -135,6 +145,7 @@ def main() -> int:
     plans = [own for runs in models.values() for own in runs]
     spread = mean(map(spread_of, plans))
     print(f"\n{len(plans)} plans; identical runs spread by {spread:.1%} (standard deviation over mean)")
+    print(f"Bias of the step time, as the median error: {median(it.step_error for own in plans for it in own):+.1%}")
     step_error = mean(abs(it.step_error) for own in plans for it in own)
     met = [verdict("Mean error of the step time", step_error, max(STEP_TARGET, 1.5 * spread))]
     met.append(verdict("Largest error of peak memory", max(abs(memory_error_of(it)) for it in plans), MEMORY_TARGET))

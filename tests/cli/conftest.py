@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 
 import pytest
 import torch
@@ -7,6 +8,8 @@ from harness import command
 
 # The tests use more devices than a machine has GPUs.
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
+os.environ["STAGECRAFT_PYTHON"] = sys.executable
+os.environ["HF_HUB_OFFLINE"] = "1"
 torch.set_num_threads(1)
 
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import ask, assert_same_run, call, export, mlp, refusal, rows
+from harness import ask, assert_same_run, call, export, metrics, mlp, refusal, rows
 from safetensors.torch import save_file
 
 ESTIMATE = "resnet20 --machine a100-80gb --batch 512"
@@ -65,11 +65,36 @@ def test_replan_corrects_the_costs_and_keeps_the_result():
     assert (better["batch"], better["micro_batches"]) == (64, 4)
     profile = json.loads(Path("run/profile.json").read_text())
     assert sum(len(stage["nodes"]) for stage in better["stages"]) == len(profile["nodes"])
-    ask("train better.json --resume run --steps 8")
+    resumed = ask("train better.json --resume run --steps 8")
+    starts = [it for it in metrics("run") if "predicted_step_seconds" in it]
+    assert [(it["step"], "replanned" in it) for it in starts] == [(1, False), (7, True)]
+    if starts[1]["replanned"]:
+        assert resumed["predicted_step_seconds"] == pytest.approx(better["step_seconds"], rel=1e-6)
     ask(f"{train} --steps 8 --out whole")
     assert_same_run("run", "whole", rtol=1e-4, atol=1e-6)
     Path("empty").mkdir()
     assert "empty" in refusal("replan empty")
+
+
+def test_a_plan_says_why_it_won_and_how_large_a_batch_fits():
+    chosen = ask(f"plan {ESTIMATE} --devices 4")
+    slower = [it for it in chosen["alternatives"] if it["reason"] not in ("none", "memory")]
+    rival = min(slower, key=lambda it: it["step_seconds"])
+    assert f"({rival['summary']}) by {100 * (1 - chosen['step_seconds'] / rival['step_seconds']):.1f}%" in chosen["why"]
+
+    layout = "plan resnet20 --machine t4 --devices 2 --cut-after layer2.0 --micro-batches 4 --schedule 1f1b"
+    layout += " --no-recompute --replicas 1 --memory 1GiB"
+    largest = ask(f"{layout} --batch 64")["largest_batch"]
+    assert ask(f"{layout} --batch {largest}")["largest_batch"] == largest
+    assert "--memory" in refusal(f"{layout} --batch {largest + 4}")
+
+
+def test_a_run_takes_a_name_and_a_note():
+    Path("run").mkdir()
+    assert "run" in refusal("label run --name early")
+    Path("run/status.json").write_text('{"format": "stagecraft-status", "version": 1, "state": "stopped"}')
+    ask("label run --name 基线 --note first")
+    assert ask("label run --note ''") == ask("label run") == {"name": "基线", "note": "", "log": ""}
 
 
 def test_the_log_can_be_json_lines():

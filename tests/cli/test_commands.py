@@ -93,7 +93,7 @@ def test_files_that_are_no_model():
     Path("empty.pt2").touch()
     Path("photo.pt2").write_bytes(os.urandom(500).rjust(501, b"\x89"))
     torch.save(mlp().state_dict(), "saved.pt")
-    assert "absent.pt2: is neither a file nor a zoo model" in refusal("inspect absent.pt2")
+    assert "absent.pt2: is no file, folder with a config.json" in refusal("inspect absent.pt2")
     assert "half.pt2: is truncated" in refusal("inspect half.pt2")
     assert "empty.pt2: is empty" in refusal("inspect empty.pt2")
     assert "photo.pt2: is not a model" in refusal("inspect photo.pt2")

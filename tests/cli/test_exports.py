@@ -107,5 +107,5 @@ def test_files_that_cannot_be_written():
     assert "Use .dot or .svg for the graph" in refusal("plan resnet20 --export graph.png")
     assert "needs a plan" in refusal("inspect resnet20 --export schedule.csv")
     Path("model.py").write_text("import torch\n")
-    assert "would replace a file that is no exported split_spec" in refusal("plan resnet20 --export model.py")
+    assert "would replace a file that is no script of Stagecraft's" in refusal("plan resnet20 --export model.py")
     assert "names none" in refusal("simulate --uniform 1,1,1,0 --devices 2 --export split.py")

@@ -248,7 +248,7 @@ def test_memory_and_the_folder_stay_flat_over_ten_thousand_steps(launch):
         files = [
             it for it in Path("run").rglob("*") if it.is_file() and it.stem not in ("metrics", "trace", "trace.json")
         ]
-        folder = sum(it.stat().st_size for it in files if it.suffix != ".part")
+        folder = sum(it.stat().st_size for it in files if it.suffix != ".part" and "tfevents" not in it.name)
         ask("continue run --wait")
         return step, int(resident) * 1024, folder
 

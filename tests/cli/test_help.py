@@ -66,8 +66,8 @@ def test_bash_completes_commands_options_values_and_files():
     assert completed("st") == {"status", "stop"}
     assert completed("data g") == {"get"}
     assert completed("train vgg") == {"vgg16", "vgg mine.pt2"}
-    assert completed("train --json --lr-s") == {"--lr-schedule", "--lr-switch"}
-    assert completed("train --optimizer ") == {"sgd", "adamw"}
+    assert completed("train --json --lr-s") == {"--lr-scale", "--lr-schedule", "--lr-switch"}
+    assert completed("train --optimizer ") == {"sgd", "adamw", "muon"}
     assert completed("plan resnet18 --schedule = zb") == {"zb-h1", "zb-v"}
     assert completed("plan --stages ") == set()
     assert "bash, zsh or fish" in call("completion csh").stderr

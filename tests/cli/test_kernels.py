@@ -92,7 +92,7 @@ def test_a_plan_leaves_bf16_rounding_alone(plan):
 
 
 def test_without_kernels_nothing_is_tuned(training, cache):
-    run = training.check("--devices 1 --stages 1 --no-kernels")
+    run = training.check("--devices 1 --stages 1 --no-kernels --layer-streams 2")
     assert not (cache / "kernels.jsonl").exists()
     assert json.loads(Path(run["folder"], "plan.json").read_text())["training"]["kernels"] is False
     assert "--no-kernels" in refusal("tune model.pt2 --no-kernels")

@@ -254,3 +254,10 @@ def test_too_many_operators_are_refused_before_they_are_read():
     with zipfile.ZipFile("model.pt2", "w") as archive:
         archive.writestr("model/models/model.json", json.dumps([{"target": "unread"}] * 100_001))
     assert "has 100001 operators, over the limit of 100000" in refusal("inspect model.pt2")
+
+
+@pytest.mark.parametrize("freeze", ["", "0.*"])
+def test_an_embedding_with_a_norm_limit(freeze):
+    model = nn.Sequential(nn.Embedding(60, 4, max_norm=1.5), nn.Flatten(), mlp(2))
+    data = {"inputs": torch.randint(60, (48, 3)), "targets": torch.randint(5, (48,))}
+    Training(model, data, freeze=freeze).check("--devices 3 --stages 2 --replicas 2,1", processes=3)

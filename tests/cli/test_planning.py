@@ -29,12 +29,13 @@ def test_a_plan_and_profile_of_version_1_open_whole():
 def test_a_preset_plans_without_running_and_says_that_it_estimates():
     result = ask("plan resnet50 --machine a100-80gb --devices 64 --batch 4096 -o plan.json")
     assert result["estimated"]
+    assert 0 < result["mfu"] < 1
     assert "Profiling" not in result["log"]
     assert [it["kind"] for it in result["alternatives"] if it["kind"] != "runner-up"] == BASELINES
     assert all(it["explanation"] for it in result["alternatives"])
     assert sum(result["breakdown_seconds"].values()) == pytest.approx(result["step_seconds"])
     assert ask("simulate plan.json")["step_seconds"] == result["step_seconds"]
-    assert "an estimate from the data sheet" in call("simulate plan.json").stdout
+    assert "All times are estimates" in call("simulate plan.json").stdout
 
 
 def test_an_edited_machine_file_changes_the_plan():
@@ -42,14 +43,14 @@ def test_an_edited_machine_file_changes_the_plan():
     ask("machines t4 -o machine.json")
     machine = json.loads(Path("machine.json").read_text())
     Path("machine.json").write_text(json.dumps(machine | {"link": {"bandwidth": "10000 GB/s"}}))
-    fast = call("plan estimate.json --machine machine.json --batch 256").stdout
+    fast = call("plan estimate.json --machine machine.json --batch 256 --stage-streams 1").stdout
     assert "Plain data parallelism wins" in fast
     Path("machine.json").write_text(json.dumps(machine | {"link": {"bandwidth": "1 GB/s"}}))
     slow = ask("plan estimate.json --machine machine.json --batch 256")
     assert slow["estimated"]
     assert not slow["data_parallel"]
     Path("machine.json").write_text(json.dumps(machine | {"memory": "10 MiB"}))
-    assert "alone needs" in refusal("plan estimate.json --machine machine.json")
+    assert "optimizer state alone are 116 MiB" in refusal("plan estimate.json --machine machine.json")
     assert "is a machine file" in refusal("plan machine.json")
 
 

@@ -109,7 +109,10 @@ TEST_F(Arrays, MemoryDoesNotGrowWithTheFile) {
   const std::string header = npy("|u1", {kSamples, 224, 224, 3}, "");
   add({{"x.npy", header}, {"y.npy", npy("|u1", {kSamples}, std::string(kSamples, 1))}});
   std::filesystem::resize_file(root_ / "x.npy", header.size() + kBytes);
-  const auto in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  // glibc 2.28 has only this one, whose counts reach 4 GiB.
+  const auto in_use = [] {
+    return std::size_t{static_cast<unsigned>(mallinfo().uordblks)} + static_cast<unsigned>(mallinfo().hblkhd);
+  };
   const std::size_t before = in_use();
   Loader loader(open(""), {.batch = 2, .shuffle = true});
   for (int step = 0; step < 50; ++step) EXPECT_EQ(loader.next().samples, 2);

@@ -10,11 +10,13 @@
 #include "core/device/gpu_stream.h"
 #include "core/device/transport.h"
 #include "kernels/cpu/batch_norm.h"
+#include "kernels/cpu/fused.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cuda/batch_norm.h"
 #include "tests/device/fake_convolver.h"
 #include "tests/device/fake_nccl.h"
 #include "tests/device/fake_operators.h"
+#include "tests/device/fused_accesses.h"
 #include "tests/device/thread_cluster.h"
 
 namespace stagecraft::testing {
@@ -81,6 +83,12 @@ class FakeStream : public GpuStream {
     std::vector<Access> accesses{{dropout.mask, dropout.count * sizeof(float), true}};
     if (dropout.stored_seed != nullptr) accesses.push_back({dropout.stored_seed, sizeof(std::uint64_t), false});
     launch("a dropout's mask", dropout, accesses);
+  }
+
+  void run(const kernels::Fused& pass) override {
+    FusedAccesses accesses;
+    std::visit(accesses, pass);
+    queues_.launch(queue_of(current()), {"a fused pass", [pass] { kernels::cpu::run({}, pass); }, {}, accesses.all});
   }
 
   void run(const kernels::NormForward& pass) override {

@@ -15,7 +15,8 @@ class FakeConvolver : public kernels::Convolver {
 
   std::vector<kernels::Candidate> candidates(const kernels::Convolution& shape,
                                              kernels::Product product) const override {
-    const auto all = cpu_->candidates(shape, product);
+    auto all = cpu_->candidates(shape, product);
+    std::erase_if(all, [](const kernels::Candidate& it) { return is_dense(it.tiling.algorithm); });
     if (all.empty()) return {};
     return {std::ranges::max(all, {}, [](const kernels::Candidate& it) { return it.tiling.algorithm; })};
   }

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <map>
 
+#include <c10/util/BFloat16.h>
+#include <c10/util/Half.h>
 #include "core/base/indices.h"
 #include "tests/device/fake_queues.h"
 
@@ -67,25 +69,43 @@ ncclResult_t now_or_at_group_end(const char* function, std::function<ncclResult_
   return ncclSuccess;
 }
 
+/// The bytes that each member gives and gets, and their type.
+struct Payload {
+  std::size_t given, got;
+  ncclDataType_t type;
+};
+
+template <typename T>
+void add_into(std::vector<std::byte>& sum, const void* term) {
+  auto* numbers = reinterpret_cast<T*>(sum.data());
+  for (std::size_t i = 0; i < sum.size() / sizeof(T); ++i) numbers[i] += static_cast<const T*>(term)[i];
+}
+
 /// A message is the sum of what its one sender gives.
-void carry_out(Exchange& exchange, std::size_t bytes) {
-  std::vector<float> sum(bytes / sizeof(float) + 1);
-  bool first = true;
+void carry_out(Exchange& exchange, const Payload& payload) {
+  std::vector<std::byte> all;
   for (const auto& [rank, buffers] : exchange.arrived) {
-    if (buffers.first == nullptr) continue;
-    if (first) std::memcpy(sum.data(), buffers.first, bytes);
-    for (std::size_t i = 0; !first && i + 1 < sum.size(); ++i) sum[i] += static_cast<const float*>(buffers.first)[i];
-    first = false;
+    const auto* given = static_cast<const std::byte*>(buffers.first);
+    if (given == nullptr) continue;
+    if (all.empty() || payload.got > payload.given) {
+      all.insert(all.end(), given, given + payload.given);
+    } else {
+      (payload.type == ncclBfloat16 ? add_into<c10::BFloat16>
+       : payload.type == ncclHalf   ? add_into<c10::Half>
+                                    : add_into<float>)(all, given);
+    }
   }
   for (const auto& [rank, buffers] : exchange.arrived) {
-    if (buffers.second != nullptr) std::memcpy(buffers.second, sum.data(), bytes);
+    if (buffers.second != nullptr && payload.got > 0)
+      std::memcpy(buffers.second, all.data() + (payload.got < payload.given ? rank * payload.got : 0), payload.got);
   }
   exchange.done = true;
 }
 
 /// `peer` is -1 for all.
-ncclResult_t take_part(ncclComm& comm, const std::string& kind, int peer, const void* from, void* to, std::size_t bytes,
+ncclResult_t take_part(ncclComm& comm, const std::string& kind, int peer, const void* from, void* to, Payload payload,
                        int queue) {
+  const std::size_t bytes = payload.given;
   FakeQueues& queues = FakeQueues::get();
   if (queues.device_of(queue) != comm.device ||
       (bytes > 0 && queues.device_holding(to != nullptr ? to : from) != comm.device))
@@ -106,17 +126,29 @@ ncclResult_t take_part(ncclComm& comm, const std::string& kind, int peer, const 
   queues.launch(queue, {name, [exchange, rank = comm.rank, from, to] { exchange->arrived[rank] = {from, to}; },
                         [before] { return !before || before->done; }});
   Work leave{name,
-             [exchange, bytes] {
-               if (!exchange->done) carry_out(*exchange, bytes);
+             [exchange, payload] {
+               if (!exchange->done) carry_out(*exchange, payload);
              },
              [exchange] { return link_error == ncclSuccess && count_of(exchange->arrived) == exchange->members; }};
   if (from != nullptr) leave.accesses.push_back({from, bytes, false});
-  if (to != nullptr) leave.accesses.push_back({to, bytes, true});
+  if (to != nullptr) leave.accesses.push_back({to, payload.got, true});
   queues.launch(queue, std::move(leave));
   return ncclSuccess;
 }
 
-std::size_t bytes_in(std::size_t count, ncclDataType_t type) { return count * (type == ncclFloat ? sizeof(float) : 1); }
+/// Each member gives and gets so many times `count`.
+Payload payload_of(std::size_t count, ncclDataType_t type, int given = 1, int got = 1) {
+  const std::size_t bytes = count * (type == ncclUint8 ? 1 : type == ncclFloat ? 4 : 2);
+  return {bytes * given, bytes * got, type};
+}
+
+ncclResult_t join_all(const char* function, const char* kind, const void* from, void* to, Payload payload,
+                      ncclComm_t comm, cudaStream_t stream) {
+  return now_or_at_group_end(function, [=, first = grouped_calls.empty()] {
+    if (!first) FakeQueues::get().between_launches(stream->queue);
+    return take_part(*comm, kind, -1, from, to, payload, stream->queue);
+  });
+}
 
 }  // namespace
 
@@ -219,17 +251,26 @@ ncclResult_t ncclGroupEnd() {
 
 ncclResult_t ncclAllReduce(const void* from, void* to, std::size_t count, ncclDataType_t type, ncclRedOp_t,
                            ncclComm_t comm, cudaStream_t stream) {
-  return fake::now_or_at_group_end("ncclAllReduce", [=, first = fake::grouped_calls.empty()] {
-    if (!first) fake::FakeQueues::get().between_launches(stream->queue);
-    return fake::take_part(*comm, "reduction", -1, from, to, fake::bytes_in(count, type), stream->queue);
-  });
+  return fake::join_all("ncclAllReduce", "reduction", from, to, fake::payload_of(count, type), comm, stream);
+}
+
+ncclResult_t ncclReduceScatter(const void* from, void* to, std::size_t count, ncclDataType_t type, ncclRedOp_t,
+                               ncclComm_t comm, cudaStream_t stream) {
+  return fake::join_all("ncclReduceScatter", "reduce-scatter", from, to, fake::payload_of(count, type, comm->ranks),
+                        comm, stream);
+}
+
+ncclResult_t ncclAllGather(const void* from, void* to, std::size_t count, ncclDataType_t type, ncclComm_t comm,
+                           cudaStream_t stream) {
+  return fake::join_all("ncclAllGather", "all-gather", from, to, fake::payload_of(count, type, 1, comm->ranks), comm,
+                        stream);
 }
 
 ncclResult_t ncclSend(const void* from, std::size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
                       cudaStream_t stream) {
   return fake::now_or_at_group_end("ncclSend", [=] {
     return fake::take_part(*comm, fmt::format("{}-to-{} message", comm->rank, peer), peer, from, nullptr,
-                           fake::bytes_in(count, type), stream->queue);
+                           fake::payload_of(count, type), stream->queue);
   });
 }
 
@@ -237,6 +278,6 @@ ncclResult_t ncclRecv(void* to, std::size_t count, ncclDataType_t type, int peer
                       cudaStream_t stream) {
   return fake::now_or_at_group_end("ncclRecv", [=] {
     return fake::take_part(*comm, fmt::format("{}-to-{} message", peer, comm->rank), peer, nullptr, to,
-                           fake::bytes_in(count, type), stream->queue);
+                           fake::payload_of(count, type), stream->queue);
   });
 }

@@ -18,6 +18,7 @@ struct StreamWithoutKernels : Stream {
   at::Tensor adopt(const at::Tensor& tensor, const Event*, Site) override { return tensor; }
   void run(const kernels::Update&) override {}
   void run(const kernels::DropoutMask&) override {}
+  void run(const kernels::Fused&) override {}
   void run(const kernels::NormForward&) override {}
   void run(const kernels::NormBackward&) override {}
 };

@@ -1,5 +1,6 @@
 // The source of the GPU's fused BatchNorm, run by the harness, which finds races and stray accesses too.
 
+#include "kernels/cpu/batch_norm.h"
 #include "tests/gpu/norm_problem.h"
 #include "tests/kernels/cuda/harness.h"
 
@@ -21,6 +22,18 @@ void check_in_harness(const NormCase& form, int multiprocessors) {
 
 TEST(CudaBatchNorm, MatchesFloat64) {
   for (const NormCase& form : norm_cases({{5, 8}, {700, 24}, {333, 136}})) check_in_harness(form, 2);
+}
+
+TEST(CpuBatchNorm, WithSiluMatchesFloat64) {
+  for (const NormCase& form : norm_cases({{5, 8}, {333, 136}})) {
+    if (!form.silu) continue;
+    const NormProblem problem(form, 1);
+    std::vector<float> memory = problem.memory;
+    const NormForward forward = problem.forward(memory.data()).pass;
+    cpu::run_forward({2}, forward.norm, forward.residual, forward.output, forward.log);
+    cpu::run_backward({2}, forward.norm, problem.backward(memory.data()).pass.gradients);
+    problem.check(memory);
+  }
 }
 
 TEST(CudaBatchNorm, AddsUpMorePartsThanItHasThreadsFor) {

@@ -3,6 +3,7 @@
 
 #include "tests/device/fake_backend.h"
 #include "tests/device/fake_queues.h"
+#include "tests/support/random_division.h"
 #include "tests/support/rig.h"
 
 namespace stagecraft::testing {
@@ -37,7 +38,9 @@ struct Trial {
     on_fake_gpus(seed, processes, plan.devices, process, sites);
     if (const auto faults = FakeQueues::get().tally().faults; !faults.empty()) return faults.front();
     const double difference = largest_difference(got, rig.expected(plan));
-    return difference < (plan.precision == Precision::bf16 ? 0.1 : 1e-4) ? "" : fmt::format("off by {}", difference);
+    // On a GPU, Muon orthogonalises in bfloat16.
+    const double exact = rig.recipe.optimizer == Optimizer::muon ? 5e-3 : 1e-4;
+    return difference < (plan.precision == Precision::bf16 ? 0.1 : exact) ? "" : fmt::format("off by {}", difference);
   }
 
   unsigned seed;
@@ -68,6 +71,40 @@ TEST(StandIn, NorDoGraphs) {
   }
 }
 
+TEST(StandIn, NorDoAdaptersOrMuon) {
+  for (unsigned seed = 2000; seed < 2000 + plans(8); ++seed) {
+    Trial trial(seed, seed % 3 == 0);
+    GraphSketch net;
+    ValueId x = net.input();
+    for (const std::string module : {"first", "second", "third", "head"}) {
+      x = net.linear(net.unary("tanh", x), net.matrix(module + ".weight"));
+      net.graph.operations.back().module = module;
+    }
+    Recipe recipe = Trial::recipe_for(seed);
+    if (seed % 2 == 0) recipe.lora = 2;
+    if (seed % 2 == 1) recipe.optimizer = Optimizer::muon;
+    trial.rig = Rig(net.finish(x), recipe, {.cuda_graphs = trial.rig.cuda_graphs});
+    trial.plan = trial.rig.any_plan(trial.random);
+    trial.processes = std::min(trial.plan.devices, 2);
+    trial.program = trial.rig.program(trial.plan);
+    EXPECT_EQ(trial.complaint(), "") << "seed " << seed;
+  }
+}
+
+TEST(StandIn, NorDoTensorParallelismOrSharding) {
+  for (unsigned seed = 3000; seed < 3000 + plans(12); ++seed) {
+    Trial trial(seed, false);
+    Recipe recipe = Trial::recipe_for(seed);
+    recipe.loss = Loss::model;
+    if (seed % 4 != 0) trial.rig = Rig(random_decoder(trial.random), recipe, {.kernels = seed % 2 == 0});
+    do trial.plan = random_divided_plan(trial.random, trial.rig.model->nodes.dag);
+    while (trial.plan.devices > 8);
+    trial.processes = std::min<int>(trial.plan.devices, 1 + seed % 3);
+    trial.program = trial.rig.program(trial.plan);
+    EXPECT_EQ(trial.complaint(), "") << "seed " << seed;
+  }
+}
+
 // Its kernels pack both weights and sums.
 TEST(StandIn, AResNetGivesTheSameWithGraphsAsWithout) {
   const Rig rig(open_job({"resnet20"}, Purpose::train));
@@ -94,7 +131,10 @@ TEST(StandIn, AResNetGivesTheSameWithGraphsAsWithout) {
 Trial branching_trial(unsigned seed) {
   GraphSketch net;
   const ValueId x = net.linear(net.input());
-  const ValueId left = net.linear(net.linear(x)), right = net.linear(net.linear(x));
+  const ValueId bias = net.state("bias", {.shape = {GraphSketch::kWidth}}, true, {});
+  const ValueId biased =
+      net.call("linear", {{"input", net.ref(x)}, {"weight", net.ref(net.matrix("first"))}, {"bias", net.ref(bias)}});
+  const ValueId left = net.linear(biased), right = net.linear(net.linear(x));
   Trial trial(seed, false);
   trial.rig = Rig(net.finish(net.binary("add.Tensor", left, net.ref(right))), {});
   trial.plan = trial.rig.plain(1, 3);

@@ -106,7 +106,8 @@ TEST(GpuSteps, ABadLossIsExplainedThoughTheNextStepHasStarted) {
     engine->start(std::move(bad), 0, 0.1);
     engine->start(rig.batch(1, 4), 1, 0.1);
     EXPECT_TRUE(std::isnan(engine->finish().loss));
-    EXPECT_THAT(engine->explain_bad_loss(), AllOf(HasSubstr("forward pass of stage 0"), HasSubstr("batch holds NaN")));
+    EXPECT_THAT(engine->explain_bad_loss().text(),
+                AllOf(HasSubstr("forward pass of stage 0"), HasSubstr("batch holds NaN")));
   });
 }
 

@@ -5,6 +5,7 @@
 #include "tests/gpu/device.h"
 #include "tests/gpu/norm_problem.h"
 #include "tests/kernels/cuda/cases.h"
+#include "tests/kernels/fused_problems.h"
 
 namespace stagecraft::kernels::cuda {
 namespace {
@@ -65,6 +66,14 @@ class OnGpu : public ::testing::Test {
     }
   }
 
+  void check_fused(std::int64_t rows) const {
+    for (const reference::FusedProblem& problem : reference::fused_problems(rows)) {
+      const Floats memory(problem.memory);
+      for (const Fused& pass : problem.passes(memory.data())) must(run(pass, stream_.get()));
+      problem.check(memory.values());
+    }
+  }
+
   Owned<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
   std::unique_ptr<Convolver> convolver_;
   unsigned seed_ = 0;
@@ -89,6 +98,10 @@ TEST_F(OnGpu, LargeLayersMatchFloat64AndTheirOwnReplay) {
 TEST_F(OnGpu, BatchNormMatchesFloat64) { check_norms(norm_cases({{5, 8}, {700, 24}, {333, 136}})); }
 
 TEST_F(OnGpu, BatchNormOfLargeLayersMatchesFloat64) { check_norms(norm_cases({{100'003, 40}, {1568, 2048}})); }
+
+TEST_F(OnGpu, FusedKernelsMatchFloat64) { check_fused(5); }
+
+TEST_F(OnGpu, FusedKernelsOfLargeLayersMatchFloat64) { check_fused(8300); }  // more than one turn of the grid
 
 TEST_F(OnGpu, TheUpdateIsTheHosts) {
   constexpr int kCount = 1'100'003;  // more than one turn of the grid

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "kernels/cuda/batch_norm.h"
+#include "tests/kernels/fused_problems.h"
 #include "tests/kernels/reference.h"
 
 namespace stagecraft::kernels::cuda {
@@ -19,6 +20,7 @@ struct NormCase {
   bool affine, has_residual;
   float low, high;
   float offset = 0;  ///< of the input
+  bool silu = false;
 };
 
 /// Each form of the fusion in each type, over these rows and channels.
@@ -32,6 +34,7 @@ inline std::vector<NormCase> norm_cases(const std::vector<std::pair<int, int>>& 
       cases.push_back({rows, channels, bf16, true, true, 0, kNone});
       cases.push_back({rows, channels, bf16, true, false, -0.5F, 0.75F});
       cases.push_back({rows, channels, bf16, true, false, 0, kNone, 20});
+      cases.push_back({rows, channels, bf16, true, false, kNone, kNone, 0, true});
     }
   }
   return cases;
@@ -71,7 +74,8 @@ class NormProblem {
                          form_.high,
                          at(kMean),
                          at(kVariance),
-                         form_.bf16};
+                         form_.bf16,
+                         form_.silu};
     const NormLog log{at(kLoggedMean),       at(kLoggedVariance), at(kMeanMomentum),
                       at(kVarianceMomentum), at(kCount),          kMomentum};
     return {{norm, form_.has_residual ? at(kResidual) : nullptr, at(kOutput), log}, tiles_, at(kWorkspace)};
@@ -79,9 +83,12 @@ class NormProblem {
 
   NormArguments<NormBackward> backward(float* base) const {
     const auto at = [&](Part part, bool wanted = true) { return wanted ? base + starts_[part] : nullptr; };
-    const NormGradients gradients{at(kOutput, keeps_passed()),  at(kGradient),
-                                  at(kPassed, keeps_passed()),  at(kInputGradient),
-                                  at(kWeightSum, form_.affine), at(kBiasSum, form_.affine)};
+    const NormGradients gradients{at(kOutput, keeps_passed() && !form_.silu),
+                                  at(kGradient),
+                                  at(kPassed, keeps_passed()),
+                                  at(kInputGradient),
+                                  at(kWeightSum, form_.affine),
+                                  at(kBiasSum, form_.affine)};
     return {{forward(base).pass.norm, gradients}, tiles_, at(kWorkspace)};
   }
 
@@ -94,9 +101,9 @@ class NormProblem {
       for (std::size_t i = ends_[part]; i < (part + 1 < kParts ? starts_[part + 1] : after.size()); ++i)
         EXPECT_TRUE(std::isnan(after[i])) << "written past part " << part;
       if (part == kWorkspace || (part == kPassed && !keeps_passed())) continue;
-      // An output is rounded twice, by up to 2^-8 of itself.
+      // An output is rounded twice, by up to 2^-8 of itself. SiLU's slope is that of a rounded value.
       EXPECT_LE(reference::relative_error(values_of(after, part), expected[part]),
-                is_narrow(part) ? 0x1p-7 : reference::kTolerance)
+                is_narrow(part) || (form_.bf16 && form_.silu) ? 0x1p-7 : reference::kTolerance)
           << "part " << part;
     }
   }
@@ -115,7 +122,7 @@ class NormProblem {
   static constexpr double kEpsilon = 1e-2;
   static constexpr float kMomentum = 0.25F;
 
-  bool keeps_passed() const { return form_.has_residual && !std::isnan(form_.low); }
+  bool keeps_passed() const { return form_.silu || (form_.has_residual && !std::isnan(form_.low)); }
   bool is_narrow(int part) const { return form_.bf16 && part <= kInputGradient; }
 
   std::size_t count_of(int part) const {
@@ -154,12 +161,14 @@ class NormProblem {
       const double weight = form_.affine ? it[kWeight][c] : 1, bias = form_.affine ? it[kBias][c] : 0;
       const auto normal = [&](std::size_t i) { return (it[kInput][i] - mean) / deviation; };
       const auto passed = [&](std::size_t i) {
+        if (form_.silu) return it[kGradient][i] * reference::slope_of(Activation::silu, normal(i) * weight + bias);
         return output[i] <= form_.low || output[i] >= form_.high ? 0 : it[kGradient][i];
       };
       const double for_bias = sum(passed), for_weight = sum([&](std::size_t i) { return passed(i) * normal(i); });
       for (std::size_t i = c; i < output.size(); i += form_.channels) {
         const double value = normal(i) * weight + bias + (form_.has_residual ? it[kResidual][i] : 0);
-        it[kOutput][i] = std::fmin(std::fmax(value, form_.low), form_.high);
+        it[kOutput][i] = form_.silu ? reference::activated(Activation::silu, value)
+                                    : std::fmin(std::fmax(value, form_.low), form_.high);
         it[kPassed][i] = passed(i);
         it[kInputGradient][i] = weight / deviation * (passed(i) - (for_bias + normal(i) * for_weight) / rows);
       }

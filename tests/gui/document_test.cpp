@@ -229,7 +229,8 @@ TEST_F(DocumentTest, AMachineAppliesToAnOpenedProfileAndCanBeLeft) {
   edit([&](Settings& next) { set_machine(next.options, machine); });
   EXPECT_EQ(plan().devices, 4);
   EXPECT_EQ(document.snapshot()->memory_limit(), 1e9);
-  EXPECT_GT(document.snapshot()->simulation.step_seconds, before->simulation.step_seconds);
+  EXPECT_EQ(document.snapshot()->profile().machine.bandwidth, 1e5);
+  EXPECT_TRUE(is_data_parallel(plan())) << "planned anew for the slow link";
 
   edit([](Settings& next) { set_machine(next.options, {}); });
   EXPECT_EQ(document.snapshot()->measurement, before->measurement);

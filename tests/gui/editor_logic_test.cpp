@@ -144,7 +144,7 @@ TEST(Problems, AMemoryFixFitsAndABubbleFixSparesBatchNorm) {
   PlanRequest options{.devices = 2, .stages = 2, .recompute = {false}, .micro_batches = 8, .schedule = "gpipe"};
   const Snapshot roomy = planned(profile, options);
   const Problem bubble = find_problems(roomy).front();
-  EXPECT_THAT(bubble.text.text(), HasSubstr("bubble takes 11%"));
+  EXPECT_THAT(bubble.text.text(), HasSubstr("waits for other stages during 11%"));
   EXPECT_EQ(best_fix(roomy, bubble).value().plan.micro_batches, 8);
 
   options.cut_after = {{"n3"}};

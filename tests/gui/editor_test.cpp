@@ -16,8 +16,10 @@
 #include "app/gui/pages/plan/problems_panel.h"
 #include "app/gui/pages/plan/stage_table.h"
 #include "app/gui/pages/plan/sweep_panel.h"
+#include "app/gui/widgets/diagrams/cost_strip.h"
 #include "app/gui/widgets/diagrams/graph_view.h"
 #include "app/gui/widgets/diagrams/timeline_view.h"
+#include "app/gui/widgets/plan_text.h"
 #include "app/gui/widgets/tables.h"
 #include "tests/gui/support.h"
 
@@ -212,6 +214,62 @@ TEST_F(EditorTest, BlocksCollapseAndExpandWithoutChangingThePlan) {
   wait_for_boxes(4);
   key(Qt::Key_Right);
   EXPECT_THAT(stage_of(), ElementsAre(0, 0, 0, 0, 0, 0, 1, 1));
+}
+
+TEST_F(EditorTest, ASelectedBoundaryOpensTheBlockThatItDividesUntilItIsLeft) {
+  key(Qt::Key_BracketLeft);
+  wait_for([&] { return picture().layout().boxes.size() == 4; });
+  click(graph, picture().handle(0).center());
+  wait_for([&] { return picture().layout().boxes.size() == 8; });
+  key(Qt::Key_Escape);
+  wait_for([&] { return picture().layout().boxes.size() == 4; });
+}
+
+TEST_F(EditorTest, AnotherPlanOpensWithNothingLit) {
+  click_cell(find<StageTable>(), 1, StageModel::kNodes);
+  move(timeline, timeline.picture().box_of(document.snapshot()->simulation.trace.spans.front()).center());
+  ASSERT_GE(graph.marks().lit_stage, 0);
+  open();
+  EXPECT_EQ(graph.marks().lit_stage, -1);
+  EXPECT_EQ(timeline.marks().stage, -1);
+}
+
+TEST_F(EditorTest, ThePagesKeysWorkAfterTypingInAField) {
+  click(find<QAbstractButton>("more_options"));
+  for (const auto& [field, text] : {std::pair("micro_batches", "8"), {"memory", "40"}}) {
+    enter(field, text);
+    key(Qt::Key_K);
+    EXPECT_TRUE(page.playback().playing()) << field;
+    page.playback().stop();
+  }
+  EXPECT_EQ(plan().memory, 40.0 * (1 << 30));
+  enter("bandwidth", "40");
+  EXPECT_THAT(std::exchange(errors, {}), ElementsAre(HasSubstr("gigabytes or gigabits")));
+  EXPECT_FALSE(plan().bandwidth);
+}
+
+TEST_F(EditorTest, TheStripHasTheBytesOfEachCutAndSelectsANode) {
+  auto& strip = find<CostStrip>();
+  EXPECT_THAT(strip.crossing_bytes(), ElementsAre(1024, 1024, 2048, 2048, 2048, 1024, 1024, 0));
+  click(strip, {strip.x_of(6), 5});
+  EXPECT_EQ(page.selection().selected(), Subject::of_nodes(6, 7));
+}
+
+TEST_F(EditorTest, ViewsFoldIntoTheirSourceAndManyReadersShareATrunk) {
+  profile.dag.nodes[7].op = "reshape";
+  profile.dag.nodes[2].module = profile.dag.nodes[3].module = "body.relu";
+  profile.dag.nodes[2].op = profile.dag.nodes[3].op = "relu_";
+  profile.dag.tensors[0].readers = {1, 2, 3, 5, 6};
+  open();
+  wait_for([&] { return graph.picture() != nullptr && picture().layout().boxes.size() == 7; });
+  const GraphLayout& layout = picture().layout();
+  EXPECT_EQ(std::ranges::count_if(layout.edges, [](const GraphLayout::Edge& it) { return it.trunk >= 0; }), 3);
+  for (const GraphLayout::Edge& edge : layout.edges) {
+    EXPECT_LT(layout.boxes[edge.from].column, layout.boxes[edge.to].column);
+    EXPECT_NEAR(edge.path.currentPosition().x(), layout.boxes[edge.to].rect.left(), 20);
+  }
+  EXPECT_EQ(node_name(profile.dag, 2), "body.relu");
+  EXPECT_EQ(node_name(profile.dag, 3), "body.relu #2");
 }
 
 TEST_F(EditorTest, SearchDimsTheRestTellsTheShareAndOpensTheBlock) {
@@ -439,7 +497,7 @@ TEST_F(EditorTest, ANewPageTakesOverTheDocumentAndTheLayoutAndPaintsItsFigures) 
   next.restore_layout("not a layout");
   next.restore_layout(page.save_layout());
   next.show();
-  wait_for([&] { return next.findChild<GraphView*>()->picture() != nullptr && next.figures().size() == 3; });
+  wait_for([&] { return next.findChild<GraphView*>()->picture() != nullptr && next.figures().size() == 4; });
   EXPECT_LE(next.minimumSizeHint().width(), 860);
   EXPECT_LE(next.minimumSizeHint().height(), 560);
   for (const Figure& figure : next.figures()) {

@@ -1,7 +1,9 @@
 
 #include <QSplitter>
 
+#include <QTextBrowser>
 #include "app/gui/lessons/lesson_panel.h"
+#include "app/gui/widgets/diagrams/graph_view.h"
 #include "core/api/open.h"
 #include "core/api/snapshot.h"
 #include "core/base/error.h"
@@ -66,6 +68,8 @@ TEST(Lessons, EachStartsUnsolvedAndItsSolutionSolvesIt) {
     EXPECT_FALSE(lesson.solved_by(start));
     EXPECT_TRUE(lesson.solved_by(solution));
     EXPECT_THAT(lesson.hints, Not(IsEmpty()));
+    EXPECT_GE(lesson.choices.size(), 2);
+    for (const Lesson::Goal& goal : lesson.goals) EXPECT_NE(goal.miss.english, "");
     for (const Snapshot* snapshot : {&start, &solution}) {
       const auto comparison = lesson.compare(*snapshot);
       ASSERT_TRUE(comparison);
@@ -96,9 +100,10 @@ TEST(Lessons, WhatTheirTextsSayHolds) {
                         {"memory", schedule("zb-h1"), 5 * kGiB, true, true},
                         {"balance", cuts({{"layer2"}, {"layer5"}}), 0.222, true, false},
                         {"balance", open_cuts, 0.18, true, true},
-                        {"antichains", cuts({{"add"}}), 16 * 8.0 / 2048, true, false},
-                        {"antichains", cuts({{"upper2"}}), 16 * 10.0 / 2048, true, false},
+                        {"antichains", cuts({{"add"}}), 16 * 32.0 / 2048, true, false},
+                        {"antichains", cuts({{"upper3"}}), 16 * 10.0 / 2048, true, false},
                         {"antichains", open_cuts, 16 * 11.0 / 2048, true, true},
+                        {"sharding", [](PlanRequest& it) { it.shard_optimizer = true; }, 9.5 * kGiB, true, false},
                         {"zero-bubble", schedule("gpipe"), 0.036, true, false},
                         {"zero-bubble", schedule("interleaved"), 0.018, true, false},
                         {"zero-bubble", schedule("zb-h1"), 0.012, true, false},
@@ -149,7 +154,7 @@ TEST(Lessons, FormulasShowTheirWorking) {
   EXPECT_NEAR(working.value, 0.027 + 7 * 0.024, 1e-12);
   EXPECT_EQ(working.lines.back().numbers.simplified(), "max(24.0 ms, 27.0 ms) + (8 − 1) × min(24.0 ms, 27.0 ms)");
   EXPECT_EQ(working.symbols.size(), 3U);
-  for (const char* bad : {"T = (M", "T = M M", "T = q", "M + 1", "T = max(M)", "T = M - 1", "T ="})
+  for (const char* bad : {"T = (M", "T = M M", "T = q", "M + 1", "T = max(M)", "T = M ^ 1", "T ="})
     EXPECT_THROW(work_out({bad}, *lesson.figure, start), InputError) << bad;
 }
 
@@ -159,9 +164,9 @@ TEST(Course, NeverCountsOneLessonsHintsForTheNext) {
   course.open(0);
   settle(document);
   course.help();
-  ASSERT_EQ(course.hints_shown(), 1);
+  ASSERT_EQ(course.attempt().hints, 1);
   QObject::connect(&course, &Course::changed, &course,
-                   [&course] { EXPECT_EQ(course.hints_shown(), course.current() == 0 ? 1 : 0); });
+                   [&course] { EXPECT_EQ(course.attempt().hints, course.current() == 0 ? 1 : 0); });
   course.open(1);
   settle(document);
   EXPECT_EQ(course.current(), 1);
@@ -169,11 +174,12 @@ TEST(Course, NeverCountsOneLessonsHintsForTheNext) {
 
 class LessonWindow : public WindowFixture {
  protected:
-  void begin(int index) {
+  void begin(int index, bool predicts = true) {
     click_entry("lessons", index);
     ASSERT_TRUE(wait_for([&] { return find<LessonPanel>().isVisible() && document().settled(); })) << banner();
+    if (predicts) click("lesson_choice_0");
   }
-  void press(const char* button) {
+  void push(const char* button) {
     click(button);
     settle(document());
   }
@@ -184,16 +190,23 @@ class LessonWindow : public WindowFixture {
 };
 
 TEST_F(LessonWindow, OneIsFinishedAndRemembered) {
-  begin(1);
+  begin(1, /*predicts=*/false);
   EXPECT_EQ(label("lesson_title"), "Micro-batches and the bubble");
+  EXPECT_FALSE(find<QLabel>("lesson_task").isVisible() || find<QLabel>("lesson_formula").isVisible());
+  click("lesson_choice_1");
+  EXPECT_THAT(label("lesson_reply"), HasSubstr("waits for three, not for one"));
+  EXPECT_TRUE(find<QWidget>("micro_batches").isVisible());
+  EXPECT_FALSE(find<QWidget>("batch").isVisible());
   EXPECT_EQ(label("lesson_formula"), "75%");
   EXPECT_EQ(label("lesson_simulated"), "75%");
-  press("lesson_help");
+  push("lesson_help");
   EXPECT_THAT(label("lesson_advice"), HasSubstr("Hint 1"));
 
   set("micro_batches", "7");
   EXPECT_EQ(label("lesson_sign"), "≠");
   EXPECT_TRUE(find<QLabel>("lesson_remark").isVisible());
+  EXPECT_THAT(label("lesson_advice"), HasSubstr("filling and draining"));
+  click("lesson_everything");
   set("batch", "24");
   set("micro_batches", "12");
   EXPECT_THAT(label("lesson_advice"), HasSubstr("as they were: Batch."));
@@ -203,13 +216,17 @@ TEST_F(LessonWindow, OneIsFinishedAndRemembered) {
   EXPECT_THAT(label("lesson_working"), HasSubstr("(4 − 1) / (12 + 4 − 1)"));
   EXPECT_EQ(label("lesson_simulated"), "20%");
 
-  press("lesson_again");
+  set("micro_batches", "120");  // as its takeaway says
+  EXPECT_THAT(label("lesson_state"), HasSubstr("Solved"));
+  EXPECT_THAT(label("lesson_goals"), Not(HasSubstr("✗")));
+
+  push("lesson_again");
   EXPECT_EQ(document().snapshot()->plan.micro_batches, 1);
   EXPECT_THAT(label("lesson_state"), HasSubstr("Your task"));
   EXPECT_FALSE(find<QLabel>("lesson_advice").isVisible());
-  press("lesson_next");
+  push("lesson_next");
   EXPECT_EQ(label("lesson_title"), "GPipe against 1F1B");
-  press("lesson_previous");
+  push("lesson_previous");
   EXPECT_THAT(label("lesson_place"), HasSubstr("Done"));
 
   reopen();
@@ -220,8 +237,9 @@ TEST_F(LessonWindow, OneIsFinishedAndRemembered) {
 
 TEST_F(LessonWindow, TheUsersOwnLayoutComesBack) {
   open_branched();
+  lay_out();
   const QList<int> own = find<QSplitter>("views").sizes();
-  key(Qt::Key_F1);
+  key(Qt::Key_1, Qt::ControlModifier);
   begin(0);
   EXPECT_GT(find<QSplitter>("views").sizes()[1], own[1]);
   open_branched();
@@ -230,17 +248,19 @@ TEST_F(LessonWindow, TheUsersOwnLayoutComesBack) {
 }
 
 TEST_F(LessonWindow, HelpEndsInASolutionThatCanBeUndone) {
+  find<QListWidget>("lessons").scrollToBottom();
   begin(count_of(lessons()) - 1);
   for (const Lesson::Text& hint : lessons().back().hints) {
-    press("lesson_help");
+    push("lesson_help");
     EXPECT_THAT(label("lesson_advice"), HasSubstr(hint.english));
   }
-  press("lesson_help");
-  EXPECT_THAT(label("lesson_state"), HasSubstr("Solved"));
+  push("lesson_help");
+  EXPECT_THAT(label("lesson_state"), HasSubstr("The solution"));
+  EXPECT_THAT(label("lesson_place"), Not(HasSubstr("Done")));
   EXPECT_TRUE(find<QWidget>("lesson_next").hasFocus());
   key(Qt::Key_Z, Qt::ControlModifier);
   EXPECT_THAT(label("lesson_state"), HasSubstr("Your task"));
-  press("lesson_next");
+  push("lesson_next");
   EXPECT_EQ(window->page(), MainWindow::Page::start);
 }
 
@@ -248,18 +268,64 @@ TEST_F(LessonWindow, ARefusedFileDoesNotBecomeRecentWithTheNextLesson) {
   begin(0);
   window->open(text_of(folder / "missing.pt2"));
   settle(document());
-  press("lesson_next");
+  push("lesson_next");
   EXPECT_EQ(document().title(), "Lesson 2");
   EXPECT_TRUE(preference::recent.get().isEmpty());
 }
 
+TEST_F(LessonWindow, NoStraightCutSolvesTheLessonOnAntichains) {
+  begin(4);
+  const Lesson& lesson = lesson_named("antichains");
+  ASSERT_TRUE(wait_for([&] { return find<GraphView>().picture() != nullptr; }));
+  const GraphLayout layout = find<GraphView>().picture()->layout();
+  for (int gap = 1; gap < layout.column_count(); ++gap) {
+    ASSERT_TRUE(document().preview_boundary(0, layout.cut_at(gap)));
+    EXPECT_FALSE(lesson.solved_by(*document().snapshot())) << gap;
+  }
+}
+
+TEST_F(LessonWindow, ATeachersFileOpensAndItsFaultsAreNamed) {
+  const std::string good = R"({"format": "stagecraft-lesson", "version": 1,
+      "text": {"title": "Mine <img src=x>", "task": "Use <b>both</b> devices."},
+      "model": {"samples": 4, "layers": [{"name": "a", "forward_ms": 1}, {"name": "b", "forward_ms": 1}]},
+      "plan": {"devices": 2, "batch": 16, "micro_batches": 4}, "free": ["stages"], "solution": {"stages": 2},
+      "goals": [{"figure": "step", "at_most": 0.011}], "figure": "step", "formulas": [{"lines": ["T = t + (M - 1) * L"]}]})";
+  const auto open = [&](const std::string& old = "Mine", const std::string& replacement = "Mine") {
+    write_file(folder / "own.json", std::string(good).replace(good.find(old), old.size(), replacement));
+    window->open(text_of(folder / "own.json"));
+    settle(document());
+    return banner();
+  };
+  EXPECT_THAT(open("0.011", "0.001"), HasSubstr("its solution misses a goal"));
+  EXPECT_THAT(open("0.011", "1"), HasSubstr("before anything is changed"));
+  EXPECT_THAT(open(R"("b")", R"("a")"), HasSubstr("a name of its own"));
+  EXPECT_THAT(open(R"(["stages"])", R"(["stage"])"), HasSubstr("no key of a plan"));
+  EXPECT_THAT(open("* L", "* Q"), HasSubstr("no known symbol"));
+  EXPECT_THAT(open(R"("forward_ms": 1)", R"("forward_ms": -1)"), HasSubstr("from 0 to"));
+  EXPECT_EQ(open(), "");
+  EXPECT_EQ(label("lesson_title"), "Mine &lt;img src=x&gt;");
+  EXPECT_THAT(label("lesson_task"), HasSubstr("<b>both</b>"));
+  set("stages", "2");
+  EXPECT_THAT(label("lesson_state"), HasSubstr("Solved"));
+  EXPECT_EQ(label("lesson_sign"), "=");
+}
+
+TEST_F(LessonWindow, HelpHasTheManualAndTheKeys) {
+  key(Qt::Key_F1);
+  EXPECT_THAT(find<QTextBrowser>("manual").toPlainText().toStdString(), ::testing::StartsWith("The workbench"));
+  activate();
+  key(Qt::Key_F1, Qt::ShiftModifier);
+  EXPECT_THAT(find<QTextBrowser>("manual").toPlainText().toStdString(), HasSubstr("Ctrl+R\nTrain"));
+}
+
 TEST_F(LessonWindow, ALessonGoesOnInChinese) {
   begin(0);
-  press("lesson_help");
+  push("lesson_help");
   choose({"View", "Language", "简体中文"});
   ASSERT_TRUE(wait_for([&] { return label("lesson_title") == "为什么要切分模型"; }));
   EXPECT_TRUE(find<LessonPanel>().isVisible());
   EXPECT_THAT(label("lesson_advice"), HasSubstr("提示 1"));
+  EXPECT_THAT(window->windowTitle().toStdString(), HasSubstr("第 1 课"));
   preference::language.set("en");
   reopen();
 }

@@ -1,13 +1,11 @@
 #include <QClipboard>
 #include <QLibrary>
 #include <QPlainTextEdit>
-#include <random>
 
 #include "app/gui/pages/recipe/training.h"
 #include "app/gui/widgets/live_plot.h"
 #include "core/api/open.h"
 #include "core/api/snapshot.h"
-#include "core/io/safetensors.h"
 #include "core/planner/edits.h"
 #include "tests/gui/stored_run.h"
 #include "tests/gui/window.h"
@@ -43,34 +41,13 @@ class RunsPageTest : public WindowFixture {
     return wait_for([&] { return newest().steps_done() > step || !newest().active(); }) && newest().active();
   }
 
-  /// ResNet-20 on 64 images of 3x8x8, whose class is their brightness.
-  void open_tiny_model(bool recompute = false) {
-    std::mt19937 random(1);
-    std::vector<std::int64_t> targets(64);
-    std::vector<float> inputs;
-    for (std::int64_t& target : targets) {
-      target = static_cast<std::int64_t>(random() % 2);
-      for (int i = 0; i < 192; ++i)
-        inputs.push_back(std::normal_distribution<float>(static_cast<float>(target))(random));
-    }
-    const TensorType images{DType::float32, {64, 3, 8, 8}};
-    const TensorType classes{DType::int64, {64}};
-    write_safetensors(folder / "tiny.safetensors",
-                      {{"inputs", images}, {"targets", classes}, {"test_inputs", images}, {"test_targets", classes}},
-                      [&](std::size_t index) {
-                        return index % 2 == 0 ? std::as_bytes(std::span(inputs)) : std::as_bytes(std::span(targets));
-                      });
-    write_plan(folder / "tiny.json",
-               {"resnet20",
-                {.devices = 2, .cut_after = {{"layer1.0"}}, .recompute = {recompute}, .micro_batches = 4},
-                {.data = folder / "tiny.safetensors", .epochs = 10'000, .batch = 16}});
-    window->open(text_of(folder / "tiny.json"));
-  }
+  void open_tiny_model(bool recompute = false) { window->open(write_tiny_plan(folder, recompute)); }
 };
 
 TEST_F(RunsPageTest, ARunIsPausedOutlivesItsWindowAndGoesOnUnderABetterPlan) {
   open_tiny_model(/*recompute=*/true);
   click("train");  // while the model is still being profiled
+  confirm_training();
   ASSERT_TRUE(wait_for([&] { return !window->runs().runs().isEmpty() || !banner().empty(); }));
   ASSERT_EQ(window->page(), MainWindow::Page::runs) << banner();
   ASSERT_TRUE(trains_past(12)) << label("run_error");
@@ -107,9 +84,26 @@ TEST_F(RunsPageTest, ARunIsPausedOutlivesItsWindowAndGoesOnUnderABetterPlan) {
   ASSERT_TRUE(wait_for([&] { return count_of(points("loss")) == newest().steps_done(); }));
   EXPECT_TRUE(std::ranges::equal(loss, std::span<const QPointF>(points("loss")).first(loss.size())));
 
+  EXPECT_EQ(std::ranges::count(newest().history()->events, History::Event::Kind::new_plan, &History::Event::kind), 1);
+  EXPECT_EQ(points("throughput", 1).size(), 4);
+
   const std::int64_t stopped_at = newest().steps_done();
   click("pause");  // which now resumes
   ASSERT_TRUE(trains_past(stopped_at)) << label("run_error");
+  click("stop");
+  ASSERT_TRUE(reaches(Phase::stopped)) << label("run_error");
+
+  // The data moves away, and is found again.
+  fs::rename(folder / "tiny.safetensors", folder / "moved.safetensors");
+  const std::int64_t moved_at = newest().steps_done();
+  on_dialog<QMessageBox>([this](QMessageBox& box) {
+    answer_file_dialog(folder / "moved.safetensors");
+    const QList<QAbstractButton*> buttons = box.buttons();
+    QTest::mouseClick(*std::ranges::find(buttons, QString("File…"), &QAbstractButton::text), Qt::LeftButton);
+  });
+  click("pause");
+  ASSERT_TRUE(trains_past(moved_at)) << label("run_error");
+  activate();
   click("stop");
   ASSERT_TRUE(reaches(Phase::stopped)) << label("run_error");
 }
@@ -164,6 +158,7 @@ TEST_F(RunsPageTest, TheLauncherIsUsedAndItsFailureShown) {
   key(Qt::Key_3, Qt::ControlModifier);
   type("launcher", "no-such-launcher -n 2", false);
   click("train");
+  confirm_training();
   EXPECT_THAT(banner(), HasSubstr("no-such-launcher cannot be started"));
   EXPECT_TRUE(window->runs().runs().isEmpty());
 
@@ -171,6 +166,7 @@ TEST_F(RunsPageTest, TheLauncherIsUsedAndItsFailureShown) {
   click("copy_command");
   EXPECT_THAT(QApplication::clipboard()->text().toStdString(), StartsWith("sh -c 'echo"));
   click("train");
+  confirm_training();
   ASSERT_TRUE(reaches(Phase::failed));
   EXPECT_EQ(label("run_error"), "no nodes are free for train");
   EXPECT_TRUE(find<QPlainTextEdit>("run_log").isVisible());

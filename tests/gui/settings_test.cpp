@@ -3,9 +3,11 @@
 #include <map>
 
 #include "app/gui/common/wording.h"
+#include "app/gui/widgets/machine_names.h"
 #include "core/api/command_line.h"
 #include "core/api/events.h"
 #include "core/api/open.h"
+#include "core/estimate/presets.h"
 #include "core/plan/plan_file.h"
 #include "core/settings/values.h"
 #include "tests/gui/window.h"
@@ -17,11 +19,12 @@ namespace {
 /// entry here.
 SettingValue unusual_value(const Setting& setting, const Settings& base) {
   static const std::map<std::string_view, const char*> kChosen{
-      {"schedule", "gpipe"}, {"machine", "h100"},    {"memory", "3GiB"},        {"bandwidth", "7GiB/s"},
-      {"speeds", "1,2,1,3"}, {"cut-after", "n2,n4"}, {"pin-after", "n1"},       {"device-order", "3,1,2,0"},
-      {"data", "tokens"},    {"batch", "48"},        {"devices", "6"},          {"replicas", "1"},
-      {"stages", "4"},       {"optimizer", "adamw"}, {"recompute", "on"},       {"overlap", "off"},
-      {"kernels", "off"},    {"backend", "cpu"},     {"weights", "/my weights"}};
+      {"schedule", "gpipe"},  {"machine", "h100"},    {"memory", "3GiB"},         {"bandwidth", "7GiB/s"},
+      {"speeds", "1,2,1,3"},  {"cut-after", "n2,n4"}, {"pin-after", "n1"},        {"device-order", "3,1,2,0"},
+      {"data", "tokens"},     {"batch", "48"},        {"devices", "6"},           {"replicas", "1"},
+      {"stages", "4"},        {"optimizer", "adamw"}, {"recompute", "on"},        {"overlap", "off"},
+      {"kernels", "off"},     {"backend", "cpu"},     {"weights", "/my weights"}, {"betas", "0.8,0.9"},
+      {"lr-scale", "fc.*=2"}, {"lora", "4"},          {"channels-last", "off"}};
   if (kChosen.contains(setting.name)) return read_texts(setting, {kChosen.at(setting.name)});
   std::vector<std::string> texts(setting.allowed_words().rbegin(), setting.allowed_words().rend());
   if (texts.empty()) texts = {std::array{"on", "2", "0.25", "it's$1"}.at(static_cast<int>(setting.field.kind)), "off"};
@@ -45,7 +48,10 @@ class EverySetting : public WindowFixture {
     auto* box = qobject_cast<QComboBox*>(&control);
     if (box == nullptr) return type(name.c_str(), field_text(setting, value));
     const Words& words = setting.allowed_words();
-    const QString text = field_text(setting, value);
+    QString text = field_text(setting, value);
+    for (const Hardware& preset : machine_presets()) {
+      if (text == QString::fromStdString(preset.name)) text = preset_label(preset);
+    }
     const int index = value.is_boolean() ? box->findText(value == true ? "Yes" : "No")
                       : words.empty()
                           ? box->findText(text)
@@ -58,14 +64,27 @@ class EverySetting : public WindowFixture {
 TEST_F(EverySetting, GoesRoundTheFileTheCommandLineAndTheForm) {
   Profile profile = branched_profile();
   for (DagNode& node : profile.dag.nodes) {
-    node.flops = node.moved_bytes = 1e6;
+    node.flops = 2e10;
+    node.moved_bytes = 1e6;
+    node.product = {ProductShape::Kind::linear, 1, 1e4, 1e3, 1e3};
     node.module = "layer_" + node.name;
   }
+  profile.dag.splits = {{2, std::vector(profile.dag.nodes.size(), 0.5), std::vector(profile.dag.state.size(), 0.5)}};
+  profile.dag.tokens = 8;
   write_profile(folder / "model.json", profile);
-  // Under these, every setting takes effect.
-  const Settings base{folder / "model.json",
-                      {.devices = 4, .stages = 2, .micro_batches = 8, .schedule = "1f1b"},
-                      {.momentum = 0.9, .lr_schedule = RateSchedule::cosine_linear}};
+  Profile measured = profile;
+  measured.machine = {.backend = "cuda", .device = "H100", .precision = "fp32"};
+  write_profile(folder / "measured.json", measured);
+  // Under one of these, every setting takes effect.
+  const Settings with_sgd{folder / "model.json",
+                          {.devices = 4, .stages = 2, .micro_batches = 8, .schedule = "1f1b"},
+                          {.momentum = 0.9, .lr_schedule = RateSchedule::cosine_linear}};
+  Settings with_muon = with_sgd;
+  with_muon.recipe = {.optimizer = Optimizer::muon, .lora = 2};
+  Settings estimated = with_sgd;
+  estimated.options.machine = "h100";
+  estimated.recipe.steps = 10;
+  const Words of_estimates{"channels-last", "calibration", "price"};
   const std::filesystem::path given = folder / "given.json", out = folder / "out.json";
   const auto saved_by_plan = [&](const Settings& settings, std::vector<std::string> words) {
     write_plan(given, settings);
@@ -73,22 +92,27 @@ TEST_F(EverySetting, GoesRoundTheFileTheCommandLineAndTheForm) {
     const CommandResult result = run_stagecraft(stagecraft_program().toStdString(), words);
     return result.error ? result.error->text() : read_file(out);
   };
-  const std::string unchanged = saved_by_plan(base, {});
 
   for (const Setting& setting : all_settings()) {
     SCOPED_TRACE(setting.name);
-    const SettingValue value = unusual_value(setting, base);
+    const Settings& base = contains(of_estimates, setting.name) ? estimated
+                           : setting.applies(with_sgd)          ? with_sgd
+                                                                : with_muon;
+    const SettingValue value = setting.name == "calibration" ? SettingValue((folder / "measured.json").string())
+                                                             : unusual_value(setting, base);
     const Settings changed = with_changes(base, {{&setting, value}});
     EXPECT_EQ(setting.field.get(parse_plan(format_plan(changed, given), given)), value);
 
     const std::string saved = saved_by_plan(base, option_words(setting, value));
     EXPECT_THAT(saved, ::testing::StartsWith("{"));
     EXPECT_EQ(saved, saved_by_plan(changed, {}));
-    EXPECT_NE(saved, unchanged);
+    EXPECT_NE(saved, saved_by_plan(base, {}));
 
     // The graph and the stage table edit these, and the data has a picker: see their tests.
     if (setting.group == Group::stages || setting.unit == Unit::data_path) continue;
-    document().open(base, profile, "base");
+    Settings shown_plan = base;
+    if (setting.for_hub) shown_plan.model = "someone/some-model";
+    document().open(shown_plan, profile, "base");
     settle(document());
     enter(setting, value);
     settle(document());

@@ -2,6 +2,8 @@
 
 #include <fstream>
 
+#include <random>
+#include "core/io/safetensors.h"
 #include "core/plan/plan_file.h"
 #include "core/planner/planner.h"
 #include "core/run/run_files.h"
@@ -61,6 +63,29 @@ inline std::filesystem::path store_run(const std::filesystem::path& run, RunStat
   status.predicted_step_seconds = 0.4;
   write_file(run / kStatusFile, format_status(status));
   return run;
+}
+
+/// ResNet-20 on 64 images of 3x8x8, whose class is their brightness.
+inline QString write_tiny_plan(const testing::Scratch& folder, bool recompute = false) {
+  std::mt19937 random(1);
+  std::vector<std::int64_t> targets(64);
+  std::vector<float> inputs;
+  for (std::int64_t& target : targets) {
+    target = static_cast<std::int64_t>(random() % 2);
+    for (int i = 0; i < 192; ++i) inputs.push_back(std::normal_distribution<float>(static_cast<float>(target))(random));
+  }
+  const TensorType images{DType::float32, {64, 3, 8, 8}};
+  const TensorType classes{DType::int64, {64}};
+  write_safetensors(folder / "tiny.safetensors",
+                    {{"inputs", images}, {"targets", classes}, {"test_inputs", images}, {"test_targets", classes}},
+                    [&](std::size_t index) {
+                      return index % 2 == 0 ? std::as_bytes(std::span(inputs)) : std::as_bytes(std::span(targets));
+                    });
+  write_plan(folder / "tiny.json",
+             {"resnet20",
+              {.devices = 2, .cut_after = {{"layer1.0"}}, .recompute = {recompute}, .micro_batches = 4},
+              {.data = folder / "tiny.safetensors", .epochs = 10'000, .batch = 16}});
+  return text_of(folder / "tiny.json");
 }
 
 }  // namespace stagecraft::gui

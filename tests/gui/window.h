@@ -14,6 +14,7 @@
 #include <QTimer>
 #include <memory>
 
+#include <QComboBox>
 #include "app/gui/common/preferences.h"
 #include "app/gui/main_window.h"
 #include "app/gui/widgets/banner.h"
@@ -148,6 +149,44 @@ class WindowFixture : public ::testing::Test {
     QTest::qWait(1);
     window->activateWindow();
     ASSERT_TRUE(QTest::qWaitForWindowActive(window.get(), kPatience));
+  }
+
+  /// From its open list.
+  void pick_entry(const char* name, const QString& text) {
+    auto& box = find<QComboBox>(name);
+    const int index = box.findText(text, Qt::MatchStartsWith);
+    ASSERT_GE(index, 0) << text.toStdString();
+    box.showPopup();
+    box.view()->setCurrentIndex(box.model()->index(index, 0));
+    QTest::keyClick(box.view(), Qt::Key_Return);
+    activate();
+  }
+  void activate() {
+    window->activateWindow();
+    ASSERT_TRUE(QTest::qWaitForWindowActive(window.get(), kPatience));
+  }
+  /// In a dialog.
+  static void press(QAbstractButton& button) {
+    lay_out();
+    ASSERT_TRUE(button.isVisible() && button.isEnabled()) << button.text().toStdString();
+    QTest::mouseClick(button.window()->windowHandle(), Qt::LeftButton, {},
+                      button.mapTo(button.window(), button.rect().center()));
+  }
+  /// The button of a fix, once it is there.
+  void take_offer(const QString& text) {
+    QAbstractButton* found = nullptr;
+    ASSERT_TRUE(wait_for([&] {
+      for (auto* button : window->findChildren<QAbstractButton*>("offer"))
+        found = button->isVisible() && button->text().contains(text) ? button : found;
+      return found != nullptr;
+    })) << text.toStdString();
+    press(*found);
+  }
+  /// Agrees to the summary that Train shows.
+  void confirm_training() {
+    ASSERT_TRUE(wait_for([] { return QApplication::activeModalWidget() != nullptr; })) << banner();
+    press(find<QAbstractButton>("start_training"));
+    activate();
   }
 
   /// Calls `act` on the next modal dialog.

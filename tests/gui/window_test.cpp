@@ -8,6 +8,7 @@
 #include <QTcpServer>
 #include <QTcpSocket>
 
+#include "app/gui/pages/hub_dialog.h"
 #include "app/gui/pages/monitor/runs_page.h"
 #include "app/gui/pages/recipe/sample_view.h"
 #include "app/gui/widgets/colors.h"
@@ -114,6 +115,21 @@ TEST_F(WindowTest, BadInputGetsABannerAndLosesNothing) {
   EXPECT_TRUE(window->isWindowModified());
   EXPECT_TRUE(document().undo_stack().canUndo());
   EXPECT_EQ(preference::recent.get().size(), 1);
+}
+
+TEST_F(WindowTest, AHuggingFaceModelIsAskedForWithItsData) {
+  write_file(folder / "config.json", R"({"model_type": "unheard-of"})");
+  on_dialog<HubDialog>([&](HubDialog& dialog) {
+    QTest::keyClicks(dialog.findChild<QLineEdit*>("hub_model"), text_of(folder / "config.json") + " ");
+    QTest::keyClicks(dialog.findChild<QLineEdit*>("hub_data"), "~/notes.txt");
+    EXPECT_EQ(dialog.settings().model, folder / "config.json");
+    EXPECT_EQ(dialog.settings().recipe.data, QDir::homePath().toStdString() + "/notes.txt");
+    QTest::keyClick(&dialog, Qt::Key_Return);
+  });
+  key(Qt::Key_H, Qt::ControlModifier);
+  settle(document());
+  EXPECT_EQ(document().snapshot(), nullptr);
+  EXPECT_NE(banner(), "");
 }
 
 TEST_F(WindowTest, ClosingAsksBeforeEditsAreLost) {
@@ -289,7 +305,8 @@ TEST_F(WindowTest, EveryPageFitsASmallScreenAndNamesItsControls) {
     ASSERT_NO_FATAL_FAILURE(reopen());
     click_entry("lessons", 0);  // the fullest that the window gets
     ASSERT_TRUE(wait_for([&] { return document().settled(); }));
-    for (const Page page : {Page::start, Page::plan, Page::recipe, Page::runs}) {
+    click("lesson_everything");
+    for (const Page page : {Page::start, Page::plan, Page::recipe, Page::runs, Page::results}) {
       window->show_page(page);
       QApplication::processEvents();
     }

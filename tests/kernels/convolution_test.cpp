@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include <cstring>
 #include "kernels/cpu/convolver.h"
 #include "tests/kernels/reference.h"
 
@@ -10,7 +11,7 @@ namespace stagecraft::kernels {
 namespace {
 
 std::string describe(const Convolver& convolver, const Kernel& kernel) {
-  const auto& [samples, rows, columns, ins, outs, groups, widened] = kernel.shape;
+  const auto& [samples, rows, columns, ins, outs, groups, widened, transposed] = kernel.shape;
   const auto& [algorithm, block, thread, virtual_threads] = kernel.tiling;
   const auto axis = [](const Axis& it) {
     return fmt::format("{{{}, {}, {}, {}, {}}}", it.size, it.filter, it.stride, it.padding, it.dilation);
@@ -100,8 +101,65 @@ TEST_F(RandomShapes, Depthwise) {
 TEST_F(RandomShapes, LinearLayers) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     const Convolution shape{between(1, seed < 6 ? 3 : 300), {}, {}, between(1, 300), between(1, 90)};
-    EXPECT_EQ(check(shape, seed), std::set{Algorithm::matrix});
+    EXPECT_EQ(check(shape, seed), (std::set{Algorithm::matrix, Algorithm::dense}));
   }
+}
+
+/// As a dense product takes a tensor: with its axes swapped if it has so many `rows`, and packed into bf16 if `narrow`.
+std::vector<float> stored(const std::vector<float>& values, bool narrow, std::size_t rows = 1) {
+  std::vector<float> result(values.size());
+  for (std::size_t i = 0, columns = values.size() / rows; i < values.size(); ++i)
+    result[i % columns * rows + i / columns] = values[i];
+  if (!narrow) return result;
+  std::vector<std::uint16_t> halves(values.size() + values.size() % 2);
+  cpu::Cores().routines->narrow(result.data(), halves.data(), std::ssize(values));
+  result.resize(halves.size() / 2);
+  if (!result.empty()) std::memcpy(result.data(), halves.data(), 2 * halves.size());
+  return result;
+}
+
+std::vector<float> dense_result(const Convolver& convolver, const Kernel& kernel, const reference::Problem& problem) {
+  const Convolution& shape = kernel.shape;
+  const bool sums = kernel.product == Product::weight_gradient;
+  const std::size_t rows = shape.transposed ? shape.out_channels : 1;
+  const auto input = stored(problem.input, shape.widened), gradient = stored(problem.gradient, shape.widened);
+  const auto weights = stored(problem.weights, false, rows);
+  std::vector<float> result = stored(problem.start, shape.widened && !sums, sums ? rows : 1);
+  convolver.run(kernel, {input.data(), gradient.data(), weights.data(), problem.operands(nullptr).bias, result.data()});
+  if (sums || !shape.widened) return stored(result, false, sums && shape.transposed ? shape.in_channels : 1);
+  std::vector<float> wide(problem.start.size());
+  cpu::Cores().routines->widen(reinterpret_cast<const std::uint16_t*>(result.data()), wide.data(), std::ssize(wide));
+  return wide;
+}
+
+TEST(DenseProduct, TakesBf16AndTransposedWeightsAcrossItsBlocks) {
+  std::set<Algorithm> met;
+  unsigned seed = 0;
+  for (const auto& [rows, ins, outs] :
+       {std::tuple(1, 1, 1), {7, 531, 33}, {601, 21, 18}, {5, 17, 1601}, {13, 1550, 3}}) {
+    for (const auto& [widened, transposed] : {std::pair(false, true), {true, false}, {true, true}}) {
+      const Convolution shape{rows, {}, {}, ins, outs, 1, widened, transposed};
+      for (const Product product : reference::kProducts) {
+        const reference::Problem problem(shape, product, ++seed);
+        reference::Problem rounded = problem;
+        for (std::vector<float>* it : {&rounded.input, &rounded.gradient, &rounded.weights}) {
+          if (widened) cpu::Cores().routines->round(it->data(), it->data(), std::ssize(*it));
+        }
+        rounded.expected = reference::compute(shape, product, rounded.operands(rounded.start.data()));
+        for (const cpu::Routines& routines : cpu::supported_routines()) {
+          const auto convolver = cpu::make_convolver("test", {static_cast<int>(++seed % 3 + 1), &routines});
+          for (const Candidate& candidate : convolver->candidates(shape, product)) {
+            const Kernel kernel{shape, product, candidate.tiling};
+            EXPECT_LE(rounded.error(dense_result(*convolver, kernel, problem)),
+                      widened && product != Product::weight_gradient ? 0x1p-8 : reference::kTolerance)
+                << describe(*convolver, kernel) << (widened ? " bf16" : "") << (transposed ? " transposed" : "");
+            met.insert(candidate.tiling.algorithm);
+          }
+        }
+      }
+    }
+  }
+  EXPECT_EQ(met, (std::set{Algorithm::dense, Algorithm::dense_bf16}));
 }
 
 TEST(Convolution, PaddingBeyondTheFilter) {

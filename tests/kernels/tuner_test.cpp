@@ -54,7 +54,7 @@ TEST(Tuner, TheCostModelPrefersWinogradOnlyWhereChannelsPayForIt) {
 
 TEST(Tuner, MicroBatchesOfSimilarSizeShareAChoice) {
   const Axis side{32, 3, 1, 1};
-  for (const int samples : {16, 21, 128}) EXPECT_EQ(timed_shape({samples, side, side, 64, 64}).samples, 16);
+  for (const int samples : {16, 21, 128}) EXPECT_EQ(timed_shape({samples, side, side, 64, 64}).samples, 4);
   EXPECT_EQ(timed_shape({130, side, side, 64, 64}, true).samples, 128);
   EXPECT_EQ(timed_shape({7, side, side, 64, 64}).samples, 4);
   EXPECT_EQ(timed_shape({64, {1024, 3}, {1024, 3}, 64, 64}).samples, 1);

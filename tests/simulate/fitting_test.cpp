@@ -5,7 +5,6 @@
 #include <random>
 
 #include "core/base/error.h"
-#include "core/estimate/hardware.h"
 #include "core/planner/cutter.h"
 #include "tests/simulate/chain.h"
 #include "tests/support/random_plan.h"
@@ -101,18 +100,6 @@ TEST(Fitting, ParametersOfAnyTypeAreKeptAsFloat32AndConvertedOnceAStep) {
   EXPECT_EQ(peak(4, true, Precision::bf16), 160 + 20);
   EXPECT_EQ(peak(4, false, Precision::bf16), 40 + 20);
   EXPECT_EQ(peak(2, true, Precision::bf16), 160 + 20);
-}
-
-TEST(Hardware, AutocastDoesNotNarrowAModelThatIsNarrowAlready) {
-  Profile profile = uniform_profile(1, {}, 0);
-  profile.dag.nodes[0] = {.name = "product", .splittable = true, .flops = 1000, .moved_bytes = 1, .saved_bytes = 4};
-  profile.dag.state.push_back({.elements = 1, .bytes = 2, .readers = {0}});
-  for (const Precision precision : {Precision::fp32, Precision::bf16}) {
-    const NodeCost cost =
-        costs_at(on_machine(profile, {.device = DataSheet{"card", 100, 400, 10, 1, 0}}, precision), 1).nodes[0];
-    EXPECT_EQ(cost.saved_bytes, 4);
-    EXPECT_DOUBLE_EQ(cost.forward, 1000 / 400.0);
-  }
 }
 
 TEST(LongSteps, AreExtendedFromShorterOnes) {

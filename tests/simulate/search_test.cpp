@@ -2,7 +2,6 @@
 #include <random>
 
 #include "core/base/indices.h"
-#include "core/estimate/hardware.h"
 #include "core/planner/cutter.h"
 #include "core/schedule/generators.h"
 #include "tests/simulate/chain.h"
@@ -183,28 +182,6 @@ TEST(Search, ReturnsAPlanWhenStopped) {
       });
   EXPECT_LE(reports, 3);
   EXPECT_GT(result.simulation.step_seconds, 0);
-}
-
-TEST(Hardware, TheSlowerOfArithmeticAndMemorySetsAPassesTime) {
-  Profile profile = uniform_profile(2, {}, 0);
-  profile.dag.nodes[0] = {.name = "product", .splittable = true, .flops = 1000, .moved_bytes = 10, .saved_bytes = 4};
-  profile.dag.nodes[1] = {.name = "sum", .flops = 10, .moved_bytes = 100};
-  profile.dag.state.push_back({.bytes = 20, .readers = {0}});
-  const Hardware hardware{.device = DataSheet{"card", 100, 400, 10, 0.5, 1}, .devices = 4};
-  const Profile estimate = on_machine(profile, hardware);
-  EXPECT_TRUE(estimate.machine.estimated);
-  const Costs costs = costs_at(estimate, 2);
-  EXPECT_DOUBLE_EQ(costs.nodes[0].forward, 1 + 2 * 1000 / 50.0);
-  EXPECT_EQ(costs.nodes[0].weight_grad, costs.nodes[0].forward);
-  EXPECT_EQ(costs.nodes[0].input_grad, 0) << "nothing before it needs a gradient";
-  EXPECT_EQ(costs.nodes[0].saved_bytes, 8);
-  EXPECT_DOUBLE_EQ(costs.nodes[1].forward, 1 + 2 * 100 / 5.0);
-  EXPECT_DOUBLE_EQ(costs_at(on_machine(profile, hardware, Precision::bf16), 2).nodes[0].forward, 1 + 2 * 1000 / 200.0);
-  const Costs tf32 = costs_at(on_machine(profile, hardware, Precision::tf32), 2);
-  EXPECT_DOUBLE_EQ(tf32.nodes[0].forward, 1 + 2 * 1000 / 100.0);
-  EXPECT_EQ(tf32.nodes[0].saved_bytes, 8);
-  EXPECT_EQ(make_plan(estimate, {}).plan.devices, 4);
-  EXPECT_THAT([&] { on_machine(chain(2, 0), hardware); }, Rejects("operation counts"));
 }
 
 }  // namespace

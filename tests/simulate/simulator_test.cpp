@@ -40,6 +40,13 @@ TEST(Simulator, BubblesAreThoseOfTheFormulas) {
   // All that is left is the wait of the last device for its first micro-batch.
   looped.schedule = "zb-v";
   EXPECT_DOUBLE_EQ(step_of(eight, looped), 6 * 8 + 3);
+  // (P - 1)(F + I - W), of stages half as large as ZB-H1's.
+  looped.schedule = "interleaved-zb";
+  EXPECT_DOUBLE_EQ(step_of(eight, looped), 6 * 8 + 3);
+  // The published (P - 1)(F&B + B - 3W) is 6 here. It has the forward pass of a pair end with the backward pass, which
+  // costs 3 more.
+  looped.schedule = "dualpipe-v";
+  EXPECT_DOUBLE_EQ(step_of(eight, looped), 6 * 8 + 3);
 }
 
 TEST(Simulator, ADelayDoesNotOccupyADeviceButBytesOccupyALink) {

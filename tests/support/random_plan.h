@@ -47,7 +47,8 @@ inline Plan random_plan(std::mt19937& random, const Dag& dag) {
     plan.stages.push_back({equal ? shared_replicas : up_to(3), up_to(3), random() % 3 == 0});
   // Few devices make stages take turns where the schedule can; else it gets those that it needs.
   const bool takes_turns = find_generator(plan.schedule).row_of != nullptr;
-  plan.devices = takes_turns ? plan.devices + 2 : 3 * stages;
+  const bool has_limit = plan.schedule == "dualpipe-v";  // of two stages on a device
+  plan.devices = takes_turns && !has_limit ? plan.devices + 2 : 3 * (has_limit ? divide_up(stages, 2) : stages);
   plan.devices = place(plan).devices;
   return plan;
 }

@@ -13,14 +13,14 @@ using ::testing::ElementsAre;
 TEST(AfterStep, TheUsualCases) {
   using enum Chore;
   EXPECT_THAT(chores_after({}), ElementsAre(record));
-  EXPECT_THAT(chores_after({.agenda = {.checkpoint = true}, .ends_epoch = true, .has_test_data = true}),
+  EXPECT_THAT(chores_after({.agenda = {.checkpoint = true}, .evaluation_due = true, .has_test_data = true}),
               ElementsAre(take_snapshot, write_snapshot, evaluate, record));
   EXPECT_THAT(chores_after({.is_last = true, .has_test_data = true}),
               ElementsAre(save, wait_until_saved, evaluate, record));
   EXPECT_THAT(chores_after({.is_last = true, .has_test_data = true, .evaluation_changes_state = true}),
               ElementsAre(evaluate, record, save, wait_until_saved));
   EXPECT_THAT(chores_after({.agenda = {.pause = true}}), ElementsAre(take_snapshot, record, write_snapshot, pause));
-  EXPECT_THAT(chores_after({.agenda = {.stop = true, .pause = true}, .ends_epoch = true, .has_test_data = true}),
+  EXPECT_THAT(chores_after({.agenda = {.stop = true, .pause = true}, .evaluation_due = true, .has_test_data = true}),
               ElementsAre(record));
 }
 

@@ -52,7 +52,7 @@ TEST(Engine, EachOptimizerAllocatesWhatIsPredicted) {
     plan.batch = 2;
     const auto engine = rig.engine(plan);
     engine->train(rig.batch(0, plan.batch), 0, 0.01);
-    return std::pair(resident_bytes(rig.model->nodes.dag, plan.precision, recipe),
+    return std::pair(resident_bytes(rig.profile(), plan.precision, recipe),
                      engine->train(rig.batch(1, plan.batch), 1, 0.01).memory_bytes.front());
   };
   const auto [stateless_prediction, stateless] = predicted_and_allocated({});

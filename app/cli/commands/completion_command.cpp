@@ -6,6 +6,7 @@
 #include "core/base/indices.h"
 #include "core/data/store/catalogue.h"
 #include "core/estimate/machine_file.h"
+#include "core/model/decoders/decoder_config.h"
 #include "core/model/zoo/zoo.h"
 #include "core/schedule/generators.h"
 
@@ -62,6 +63,7 @@ Words values_of(const CLI::Option& option) {
   };
   if (name == "MODEL") {
     for (const auto& it : zoo_names()) words.emplace_back(it);
+    for (const auto& it : decoder_names()) words.emplace_back(it);
   }
   if (name == "--over") add_names(all_settings());
   if (name == "--schedule") add_names(generators());

@@ -12,6 +12,7 @@ namespace stagecraft::cli {
 void check_outputs_of(const Arguments& arguments, const Settings& request);
 
 /// Writes the files that the export options name.
-void write_exports(const Arguments& arguments, const Profile& profile, const PlanResult& planned, Console& console);
+void write_exports(const Arguments& arguments, const Settings& settings, const Profile& profile,
+                   const PlanResult& planned, Console& console);
 
 }  // namespace stagecraft::cli

@@ -10,13 +10,13 @@ namespace {
 
 Report list_of_presets() {
   Report report{{{"machines", OrderedJson::array()}},
-                fmt::format("{:<11}{:<26}{:>9}{:>15}{:>15}{:>13}\n", "preset", "device", "memory", "fp32 TFLOP/s",
+                fmt::format("{:<16}{:<26}{:>9}{:>15}{:>15}{:>13}\n", "preset", "device", "memory", "fp32 TFLOP/s",
                             "bf16 TFLOP/s", "link GB/s")};
   for (const Hardware& it : machine_presets()) {
     report.json["machines"].push_back(OrderedJson::parse(format_machine(it)));
     report.json["machines"].back()["preset"] = it.name;
     report.text +=
-        fmt::format("{:<11}{:<26}{:>9}{:>15.4g}{:>15.4g}{:>13.4g}\n", it.name, it.device->name, format_bytes(it.memory),
+        fmt::format("{:<16}{:<26}{:>9}{:>15.4g}{:>15.4g}{:>13.4g}\n", it.name, it.device->name, format_bytes(it.memory),
                     it.device->fp32_flops / 1e12, it.device->bf16_flops / 1e12, it.link->bandwidth / 1e9);
   }
   report.text += "\nThese are data-sheet figures. Times planned from them are estimates, not measurements.\n";

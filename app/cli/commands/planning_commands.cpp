@@ -2,7 +2,7 @@
 
 #include "app/cli/commands/exports.h"
 #include "app/cli/commands/reports.h"
-#include "core/api/file_kind.h"
+#include "core/api/open.h"
 #include "core/base/files.h"
 #include "core/planner/candidates.h"
 #include "core/simulate/chrome_trace.h"
@@ -34,23 +34,23 @@ std::vector<Problem> problems_with_fixes(const Request& request, const PlanResul
 void run_planning_command(const Arguments& arguments, const Request& request, Console& console, bool writes) {
   const Profile& profile = *request.profile;
   if (arguments.command == "inspect") {
-    if (writes) write_exports(arguments, profile, {}, console);
+    if (writes) write_exports(arguments, request.file, profile, {}, console);
     return console.result(inspection_report(profile.dag, arguments.list_nodes));
   }
   const std::string& model = request.file.model;
   const bool estimated_anew = profile.machine.estimated && !request.file.options.machine.empty();
-  if (arguments.gives("--precision") && !estimated_anew && is_file(model) && kind_of(model) != FileKind::exported_model)
+  if (arguments.gives("--precision") && !estimated_anew && is_profile(model))
     console.warn(
         "A profile's costs are those of the precision that it was made with. For another, profile again with "
         "--precision.");
   const PlanResult result = make_plan(profile, request.file.options, request.file.recipe);
   console.warn(plan_warnings(profile, result.plan, result.simulation));
-  if (writes) write_exports(arguments, profile, result, console);
+  if (writes) write_exports(arguments, request.file, profile, result, console);
   if (writes && !arguments.output.empty()) {
     if (arguments.command == "plan") write_plan(arguments.output, settled(request.file, result.plan, profile.dag));
     if (arguments.command == "simulate") write_chrome_trace(arguments.output, result.simulation.trace);
   }
-  Report report = plan_report(profile, result);
+  Report report = plan_report(profile, request.file, result);
   if (arguments.command == "plan") add_problems(problems_with_fixes(request, result), result, report);
   console.result(report);
 }

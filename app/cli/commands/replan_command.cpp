@@ -15,7 +15,7 @@ int replan_run(const Arguments& arguments, Console& console) {
   if (!arguments.output.empty())
     check_outputs({{arguments.output, OutputKind::plan, "-o"}}, {run.settings.model, run.settings.recipe.data});
   const Replanning result = replan(run.settings, run.profile, run.trace);
-  Report report = plan_report(result.profile, result.best);
+  Report report = plan_report(result.profile, result.file, result.best);
   report.json["current_step_seconds"] = result.current_seconds;
   report.json["gain"] = result.gain();
   report.text += fmt::format(

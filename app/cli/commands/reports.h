@@ -8,7 +8,7 @@
 namespace stagecraft::cli {
 
 Report inspection_report(const Dag& dag, bool list_nodes);
-Report plan_report(const Profile& profile, const PlanResult& planned);
+Report plan_report(const Profile& profile, const Settings& settings, const PlanResult& planned);
 void add_problems(const std::vector<Problem>& problems, const PlanResult& planned, Report& report);
 
 /// "2 stages on 2 devices, 1f1b, batch 128 in 8 micro-batches"

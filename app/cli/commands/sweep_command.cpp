@@ -102,7 +102,7 @@ void run_sweep(const Arguments& arguments, const Settings& settings, const Profi
         check_options(varied.options);
         known = measurement_for(varied, known, profiler);
         const PlanResult planned = plan_by(strategy, known->profile, varied);
-        row.update(plan_report(known->profile, planned).json);
+        row.update(plan_report(known->profile, varied, planned).json);
         row["largest_memory_bytes"] = std::llround(std::ranges::max(planned.simulation.peak_memory_bytes));
         row["summary"] = summary_of(planned.plan);
       } catch (const InputError& error) {

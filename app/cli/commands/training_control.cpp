@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/base/words.h"
+#include "core/run/run_label.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -40,7 +41,9 @@ Report status_report(const std::string& run) {
 
 }  // namespace
 
-int control_run(const TrainingArguments& arguments, std::optional<RunRequest> request, Console& console) {
+int control_run(const Arguments& given, std::optional<RunRequest> request, Console& console) {
+  const TrainingArguments& arguments = given.training;
+  while (given.remote.follows && is_live(arguments.run)) std::this_thread::sleep_for(std::chrono::milliseconds(200));
   if (request) {
     ask_run(arguments.run, *request);
     if (!arguments.wait) console.note("The trainer will act on this after its current step.");
@@ -48,6 +51,18 @@ int control_run(const TrainingArguments& arguments, std::optional<RunRequest> re
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   console.result(status_report(arguments.run));
+  return 0;
+}
+
+int label_run(const Arguments& given, Console& console) {
+  const TrainingArguments& arguments = given.training;
+  observe_run(arguments.run);
+  RunLabel label = read_run_label(arguments.run);
+  if (given.gives("--name")) label.name = arguments.name;
+  if (given.gives("--note")) label.note = arguments.note;
+  if (given.gives("--name") || given.gives("--note")) write_run_label(arguments.run, label);
+  console.result({{"name", label.name}, {"note", label.note}},
+                 fmt::format("name: {}\nnote: {}\n", label.name, label.note));
   return 0;
 }
 

@@ -21,7 +21,7 @@ Request with_profile(const Invocation& it) {
   const Settings& file = it.request.file;
   if (it.request.profile) return it.request;
   if (it.arguments.command == "inspect") {
-    const Job job = open_job(file, Purpose::plan);
+    const Job job = open_job(file, Purpose::plan, it.console.activities());
     it.console.warn(job.model->graph.notes);
     return {file, Profile{file.model, job.model->nodes.dag}};
   }

@@ -1,16 +1,22 @@
 #include "app/cli/engine/invocation.h"
 
 #include "app/cli/commands/reports.h"
+#include "core/api/open.h"
 #include "core/base/units.h"
 
 namespace stagecraft::cli {
+
+Recipe given_recipe(const Arguments& arguments) {
+  return with_changes({.recipe = {.data = ""}}, arguments.changes).recipe;
+}
 
 Setup Invocation::measured(Purpose purpose) const {
   if (request.profile) {
     reject("{}: is a profile, which has costs but no operators. For '{}', give the model itself.", request.file.model,
            arguments.command);
   }
-  Setup setup = set_up(request.file, purpose, cluster, [&](double done) { console.progress("Profiling", done); });
+  Setup setup = set_up(request.file, purpose, cluster, console.activities(),
+                       arguments.measures_again ? Cached::dropped : Cached::used);
   console.end_progress();
   console.warn(setup.notes);
   return setup;

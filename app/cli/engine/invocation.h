@@ -21,6 +21,11 @@ struct Invocation {
   PlanResult planned(const Setup& setup) const;
 };
 
+/// What the command line gives, without a saved plan's. Its data is empty unless it is given.
+Recipe given_recipe(const Arguments& arguments);
+
+void run_eval_command(Invocation& invocation);
+void run_predict_command(Invocation& invocation);
 /// Carries out any of `add_training_commands`, and returns the exit status.
 int run_training_command(Invocation& invocation);
 

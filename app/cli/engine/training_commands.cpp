@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "app/cli/engine/invocation.h"
+#include "app/cli/engine/scoring_reports.h"
 #include "app/cli/engine/training_reports.h"
 #include "core/api/file_kind.h"
 #include "core/api/open.h"
@@ -10,10 +11,10 @@
 #include "core/base/units.h"
 #include "core/data/summary.h"
 #include "core/engine/engine.h"
+#include "core/hub/hub_model.h"
 #include "core/plan/validity.h"
 #include "core/run/run_folder.h"
 #include "core/train/loop/resumption.h"
-#include "core/train/scored_run.h"
 
 namespace stagecraft::cli {
 namespace {
@@ -22,12 +23,7 @@ constexpr std::int64_t kVerifiedSteps = 3;
 // At a training rate, a deep network amplifies rounding within a few steps until it hides a real fault.
 constexpr double kVerifiedRate = 1e-4;
 
-std::atomic<bool> stop_requested = false;
-
-/// What the command line gives, without a saved plan's. Its data is empty unless it is given.
-Recipe given_recipe(const Arguments& arguments) {
-  return with_changes({.recipe = {.data = ""}}, arguments.changes).recipe;
-}
+std::atomic<bool> stop_requested = false, save_requested = false;
 
 /// The first Ctrl+C, SIGTERM or hang-up ends the run after its step, saved. Only a second Ctrl+C ends it at once:
 /// schedulers and launchers repeat SIGTERM, and have SIGKILL for when they mean it.
@@ -50,8 +46,8 @@ Setup resumed_setup(Invocation& it, const Resumption& resumption) {
   choose_recomputed(arguments.recompute_stages, request.options);
   Recipe recipe = with_changes({.recipe = resumption.saved().recipe}, arguments.changes).recipe;
   // A plan is made for these two.
-  if (request.recipe.batch) recipe.batch = request.recipe.batch;
-  if (request.recipe.precision) recipe.precision = request.recipe.precision;
+  if (is_plan && request.recipe.batch) recipe.batch = request.recipe.batch;
+  if (is_plan && request.recipe.precision) recipe.precision = request.recipe.precision;
   request.recipe = std::move(recipe);
   return resumption.set_up(request, arguments.training.accept_changed_data, [&](const Settings& file) {
     it.request.file = file;
@@ -69,14 +65,23 @@ void check_same_everywhere(const RunRecord& record, Cluster& cluster) {
   }
 }
 
+std::string trained_share(const Dag& dag) {
+  std::int64_t trained = 0;
+  for (const DagState& state : dag.state) trained += state.trained ? state.elements : 0;
+  return fmt::format("Trained: {} of {} parameters", trained, parameter_count(dag));
+}
+
 void show_step(Console& console, const StepMetrics& step, std::int64_t total) {
   const double done = static_cast<double>(step.step) / static_cast<double>(total);
   console.progress(fmt::format("Step {}/{}", step.step, total), done,
-                   fmt::format("loss {:.4f}  {:.0f} samples/s  {} left", step.loss, step.samples_per_second,
+                   fmt::format("loss {:.4f}  {} {}/s  {} left", step.loss,
+                               format_rate(step.tokens_per_second.value_or(step.samples_per_second)),
+                               step.tokens_per_second ? "tokens" : "samples",
                                format_duration(step.elapsed_seconds * (1 - done) / done)));
   if (step.test_loss && step.step < total) {
-    console.note(fmt::format("Epoch {}: test {}", step.epoch,
-                             format_scores(*step.test_loss, step.test_accuracy, step.test_top5_accuracy)));
+    console.note(
+        fmt::format("Epoch {}, step {}: test {}", step.epoch, step.step,
+                    format_scores(*step.test_loss, step.test_accuracy, step.test_top5_accuracy, step.test_perplexity)));
   }
 }
 
@@ -84,13 +89,16 @@ void train_model(Invocation& it) {
   // A window that started the run may close, and with it the pipe that progress goes to.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // a file-size limit then shows as a full disk does
+  std::signal(SIGUSR1, [](int) { save_requested = true; });
   Console& console = it.console;
   TrainOptions options{.out = it.arguments.output,
                        .stall_seconds = it.arguments.training.stall_seconds,
                        .should_stop = [] { return stop_requested.load(); },
+                       .should_save = [] { return save_requested.exchange(false); },
                        .on_step = [&](const StepMetrics& step, std::int64_t total) { show_step(console, step, total); },
                        .warn = [&](const std::string& warning) { console.warn(warning); },
-                       .note = [&console](const std::string& line) { console.note(line); }};
+                       .note = [&console](const std::string& line) { console.note(line); },
+                       .activity = console.activities()};
   const auto log_warning = [&](const auto& warning) { options.log.push_back(fmt::format("warning: {}", warning)); };
   std::optional<Resumption> resumption;
   if (!it.arguments.training.run.empty()) {
@@ -110,7 +118,10 @@ void train_model(Invocation& it) {
   setup.request.run = setup.job.record;
   check_same_everywhere(setup.job.record, *it.cluster);
   const bool has_classes = setup.job.model->loss.criterion.loss != Loss::mse;
-  for (const std::string& line : summarise_data(setup.job.data->spec(), has_classes, setup.job.recipe.augment)) {
+  auto lines = summarise_data(setup.job.data->spec(), has_classes, setup.job.recipe.augment);
+  if (setup.job.hub && setup.job.hub->task != "own") lines.insert(lines.begin(), "Task: " + setup.job.hub->task);
+  if (setup.job.recipe.trains_a_part()) lines.push_back(trained_share(setup.job.model->nodes.dag));
+  for (const std::string& line : lines) {
     console.note(line);
     options.log.push_back(line);
   }
@@ -122,55 +133,6 @@ void train_model(Invocation& it) {
   console.result(training_report(train(setup, planned, options), options.out));
 }
 
-/// A run that has not ended in order has its newest weights in a checkpoint.
-std::string weights_of_run(const std::filesystem::path& run, Console& console) {
-  const RunState state = observe_run(run).state;
-  std::filesystem::path file;
-  if (state != RunState::finished && state != RunState::stopped)
-    file = newest_whole_checkpoint(run, [&](const std::string& warning) { console.warn(warning); });
-  if (file.empty()) file = run / kWeightsFile;
-  if (std::error_code error; !std::filesystem::exists(file, error))
-    reject("{}: has neither weights nor a checkpoint yet. Train it further, or give --weights.", run.string());
-  return file;
-}
-
-void score_weights(Invocation& it) {
-  const TrainingArguments& training = it.arguments.training;
-  Recipe& recipe = it.request.file.recipe;
-  if (!training.run.empty() && given_recipe(it.arguments).weights.empty())
-    recipe.weights = it.cluster->gather(it.cluster->is_root() ? weights_of_run(training.run, it.console) : "").front();
-  prepare_scoring(it.request.file, given_recipe(it.arguments));
-  const PlanRequest layout = training.run.empty() ? it.request.file.options : it.arguments.given().options;
-  const bool on_one_device = it.cluster->size() == 1 && !it.request.profile && !stage_count(layout) &&
-                             layout.devices.value_or(1) == 1 && layout.replicas.empty() && !layout.memory;
-  auto [setup, plan] =
-      on_one_device ? set_up_unplanned(it.request.file) : std::pair(it.measured(Purpose::score), Plan());
-  const Model& model = *setup.job.model;
-  if (recipe.weights.empty() && model.graph.archive.empty())
-    reject("--weights is missing: {} has none of its own to evaluate. Give a .safetensors file, or a run's folder.",
-           model.source);
-  if (!model.left_out.empty()) {
-    reject(
-        "--weights {}: '{}' has another size than the model's for this data, or is missing. Give weights with their "
-        "head, and the data that they were trained on.",
-        recipe.weights, model.left_out.front());
-  }
-  if (on_one_device) {
-    it.console.warn(setup.notes);
-  } else {
-    plan = it.planned(setup).plan;
-  }
-  const bool on_test = training.split.empty() ? setup.job.data->spec().test_samples > 0 : training.split == "test";
-  for (const std::string& line :
-       summarise_data(setup.job.data->spec(), model.loss.criterion.loss != Loss::mse, /*augments=*/false))
-    it.console.note(line);
-  if (!on_test && training.split.empty()) it.console.note("The data has no test samples, so all of it is evaluated.");
-  const EvaluationOptions options{on_test ? Split::test : Split::train,
-                                  [&](double done) { it.console.progress("Evaluating", done); },
-                                  [&](const std::string& warning) { it.console.warn(warning); }};
-  it.console.result(evaluation_report(evaluate(setup, plan, options), options.split));
-}
-
 int verify_plan(Invocation& it) {
   Recipe& recipe = it.request.file.recipe;
   // A saved plan's length and rate are those of its long run.
@@ -179,8 +141,9 @@ int verify_plan(Invocation& it) {
   const Setup setup = it.measured(Purpose::verify);
   const Plan plan = it.planned(setup).plan;
   const std::int64_t steps = given.steps.value_or(kVerifiedSteps + (plan.cuda_graphs ? kStepsBeforeCapture : 0));
+  const Plan reference = reference_plan(setup, plan);
   const Report report =
-      verification_report(verify(setup, plan, steps), steps, it.arguments.training.tolerance, plan.precision);
+      verification_report(verify(setup, plan, reference, steps), steps, it.arguments.training.tolerance, reference);
   it.console.result(report);
   return report.json["passed"] == true ? 0 : 1;
 }
@@ -189,7 +152,10 @@ int verify_plan(Invocation& it) {
 
 int run_training_command(Invocation& invocation) {
   if (invocation.arguments.command == "verify") return verify_plan(invocation);
-  invocation.arguments.command == "eval" ? score_weights(invocation) : train_model(invocation);
+  const std::string& command = invocation.arguments.command;
+  command == "eval"      ? run_eval_command(invocation)
+  : command == "predict" ? run_predict_command(invocation)
+                         : train_model(invocation);
   return 0;
 }
 

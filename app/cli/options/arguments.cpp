@@ -4,12 +4,16 @@
 #include "core/api/events.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/model/decoders/decoder_config.h"
 #include "core/model/zoo/zoo.h"
 
 namespace stagecraft::cli {
 namespace {
 
-std::string models() { return fmt::format("A .pt2 file, a saved plan, or one of {}", fmt::join(zoo_names(), ", ")); }
+std::string models() {
+  return fmt::format("A Hugging Face name, folder or config.json, a .pt2 file, a saved plan, or one of {}, {}",
+                     fmt::join(zoo_names(), ", "), fmt::join(decoder_names(), ", "));
+}
 
 }  // namespace
 
@@ -49,10 +53,9 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
   };
   add("inspect", "Count a model's nodes, edges, parameters and cuts", true)
       ->add_flag("--nodes", arguments.list_nodes, "List the nodes too");
-  add_value(*add("profile", "Measure each node on this machine", false), "-o,--out", arguments.output,
-            "The profile to write")
-      ->type_name("FILE")
-      ->required();
+  CLI::App* profile = add("profile", "Measure each node on this machine", false);
+  profile->add_flag("--measure-again", arguments.measures_again, "Drop the cached times of this model first");
+  add_value(*profile, "-o,--out", arguments.output, "The profile to write")->type_name("FILE")->required();
   add("tune", "Choose the fastest kernel for each layer on this machine", false);
   add_value(*add("plan", "Choose stages, replicas and micro-batches", true), "-o,--out", arguments.output,
             "Save the plan here")
@@ -75,6 +78,8 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
   CLI::App* doctor = app.add_subcommand("doctor", "Report devices, drivers and libraries, and measure the links");
   for (const char* name : {"backend", "devices"}) add_setting(*doctor, *find_setting(name), arguments);
   add_json_flag(*doctor, arguments);
+  add_targets_command(app, arguments);
+  add_remote_options(app, arguments);
   add_completion_command(app, arguments);
   add_examples(app);
 
@@ -88,13 +93,18 @@ std::variant<Arguments, int> parse_arguments(int count, const char* const* words
   }
   if (app.get_subcommands().empty()) {
     std::vector<std::string> names;
-    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    for (const CLI::App* command : app.get_subcommands({})) {
+      if (!command->get_group().empty()) names.push_back(command->get_name());
+    }
     reject("Give a command: {}. See --help.", fmt::join(names, ", "));
   }
   arguments.command = app.get_subcommands().front()->get_name();
   for (const CLI::Option* option : app.get_subcommands().front()->get_options()) {
     if (option->count() > 0) arguments.options.insert("--" + option->get_single_name());
+    for (const std::string& text : option->get_positional() ? CLI::results_t() : option->results())
+      arguments.typed.emplace_back(option->get_single_name(), text);
   }
+  settle_remote_action(arguments);
   if (arguments.action || arguments.command == "doctor") return arguments;
   if (arguments.model.empty() && arguments.uniform.empty())
     reject("MODEL is missing. Give one of these: {}.", models());

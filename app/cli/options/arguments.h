@@ -22,6 +22,15 @@ struct SweepArguments {
   bool csv = false;
 };
 
+struct RemoteArguments {
+  std::string target;
+  std::vector<std::string> sbatch_options;
+  bool copies_data = false;
+  bool detaches = false;
+  bool follows = false;
+  bool never_prompts = false;
+};
+
 /// The command line, checked for form but not yet against any file.
 struct Arguments {
   std::string command;
@@ -29,6 +38,8 @@ struct Arguments {
   bool json = false;
   bool log_json = false;
   std::set<std::string> options;  ///< those on the command line, by their long names
+  /// Each option's long name and its value, as typed; a flag's is "true" or "false".
+  std::vector<std::pair<std::string, std::string>> typed;
   /// One for each setting given, so that they can override a saved plan's.
   std::vector<Change> changes;
   std::vector<int> recompute_stages;
@@ -36,10 +47,12 @@ struct Arguments {
   std::string output;  ///< -o, --out or --trace
   std::vector<double> uniform;
   bool list_nodes = false;
+  bool measures_again = false;
   std::vector<std::string> exports;
 
   SweepArguments sweep;
   TrainingArguments training;
+  RemoteArguments remote;
   /// Set by a command that needs no model. Returns the exit status.
   std::function<int(const Arguments&, Console&)> action;
 

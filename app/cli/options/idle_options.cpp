@@ -12,11 +12,15 @@ bool runs_a_model(const std::string& command) { return command == "train" || com
 /// Why a command that runs a model must not be given the setting; null if it may.
 const char* objection_to(const Setting& setting, const std::string& command) {
   const auto is_among = [&](const Words& names) { return contains(names, setting.name); };
-  if (setting.name == "machine") return "runs on the devices here: it is for planning";
+  if (is_among({"machine", "framework", "channels-last", "calibration", "total-tokens", "epoch-samples", "price"}))
+    return "runs on the devices here: it is for planning";
   if (command == "verify" && setting.name == "epochs") return "counts in --steps";
   if (command == "verify" && setting.name == "checkpoint-every") return "saves nothing";
-  if (command == "eval" && is_among({"steps", "epochs", "eval"})) return "reads each sample once";
-  if (command == "eval" && (setting.group == Group::optimizer || is_among({"label-smoothing", "checkpoint-every"})))
+  if (command == "verify" && is_among({"eval-every", "patience", "keep-best"})) return "does not evaluate";
+  if (command == "eval" && is_among({"steps", "epochs", "eval", "eval-every", "patience", "keep-best"}))
+    return "reads each sample once";
+  if (command == "eval" &&
+      (setting.group == Group::optimizer || is_among({"label-smoothing", "checkpoint-every", "no-decay", "lr-scale"})))
     return "does not train";
   return nullptr;
 }
@@ -25,7 +29,9 @@ const char* objection_to(const Setting& setting, const std::string& command) {
 
 bool is_used_by(const Setting& setting, const std::string& command) {
   if (command == "eval" &&
-      contains(Words{"shuffle", "augment", "flip", "freeze", "recompute", "cuda-graphs"}, setting.name))
+      contains(Words{"shuffle", "augment", "flip", "freeze", "train-only", "fine-tune", "frozen-statistics",
+                     "recompute", "recompute-blocks", "selective-recompute", "shard-optimizer", "cuda-graphs"},
+               setting.name))
     return false;
   if (runs_a_model(command)) return objection_to(setting, command) == nullptr;
   if (command == "inspect") return setting.reach == Reach::graph;
@@ -49,6 +55,9 @@ void reject_idle_options(const Arguments& arguments, const Settings& settings) {
       reject("--precision tf32 has no effect with --backend cpu. Leave one out.");
   }
   check_effect(arguments.changes, settings);
+  if (settings.options.machine.empty() && (!given.calibration.empty() || given.channels_last))
+    reject(
+        "--calibration and --channels-last change an estimate, and have no effect without --machine. Give that too.");
   if (!given.pinned.empty() && !given.cut_after.empty())
     reject("--pin-after has no effect beside --cut-after, which places every cut. Use one of them for all.");
   if (!arguments.recompute_stages.empty() && given.recompute == std::vector{false})

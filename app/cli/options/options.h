@@ -22,6 +22,11 @@ void add_replan_command(CLI::App& app, Arguments& arguments);
 void add_settings_command(CLI::App& app, Arguments& arguments);
 void add_machines_command(CLI::App& app, Arguments& arguments);
 void add_data_command(CLI::App& app, Arguments& arguments);
+void add_targets_command(CLI::App& app, Arguments& arguments);
+/// --on and what goes with it, to the commands that take it.
+void add_remote_options(CLI::App& app, Arguments& arguments);
+/// After parsing: sets the action of a command that is for a target or for a job's script.
+void settle_remote_action(Arguments& arguments);
 void add_completion_command(CLI::App& app, Arguments& arguments);
 /// To the help of the command and of all below it.
 void add_examples(CLI::App& command);

@@ -5,6 +5,7 @@
 #include "core/api/open.h"
 #include "core/base/files.h"
 #include "core/base/run_layout.h"
+#include "core/elsewhere/on_machine.h"
 #include "core/estimate/machine_file.h"
 #include "core/plan/plan_file.h"
 #include "core/plan/profile_file.h"

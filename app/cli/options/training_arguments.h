@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace stagecraft::cli {
 
@@ -13,6 +14,9 @@ struct TrainingArguments {
   std::string split;  ///< "train" or "test", if `eval` was told which to score
   bool accept_changed_data = false;
   bool wait = false;
+  std::vector<std::string> prompts;
+  std::optional<int> max_new_tokens;
+  std::string name, note;  ///< for `label`
 };
 
 }  // namespace stagecraft::cli

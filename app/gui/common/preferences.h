@@ -25,6 +25,7 @@ inline const Preference<QString> language("language");        ///< "en", "zh_CN"
 inline const Preference<bool> projector("projector");         ///< larger text
 inline const Preference<QStringList> recent("recent");        ///< the newest first
 inline const Preference<QString> launcher("launcher");        ///< what goes before `stagecraft train`
+inline const Preference<QString> target("target");            ///< empty for this machine
 inline const Preference<int> stall_seconds("stall_seconds");  ///< 0 for the trainer's own limit
 inline const Preference<QString> runs_folder("runs_folder");
 inline const Preference<QStringList> other_runs("other_runs");  ///< folders that were opened from elsewhere

@@ -10,6 +10,7 @@
 namespace stagecraft::gui {
 
 inline QString seconds_text(double seconds) { return QString::fromStdString(format_seconds(seconds)); }
+inline QString duration_text(double seconds) { return QString::fromStdString(format_duration(seconds)); }
 inline QString bytes_text(double bytes) { return QString::fromStdString(format_bytes(bytes)); }
 inline QString rate_text(double rate) { return QLocale().toString(rate, 'f', rate < 10 ? 1 : 0); }
 inline QString percent_text(double share, int decimals = 0) {

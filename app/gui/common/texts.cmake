@@ -1,5 +1,5 @@
 # cmake -DCORE=FOLDER -DHEADER=FILE -P texts.cmake
-# Lists the core's messages and the words of its table of settings for lupdate, in a header that nothing compiles.
+# Lists the messages of the core and the Python package, and the words of the table of settings for lupdate, in a header that nothing compiles.
 set(literals "([ \n]*\"([^\"\\\\]|\\\\.)*\")+")
 set(texts "")
 
@@ -11,7 +11,7 @@ macro(list_texts context opening)
   endforeach()
 endmacro()
 
-file(GLOB_RECURSE files ${CORE}/*.cpp)
+file(GLOB_RECURSE files ${CORE}/*.cpp ${CORE}/../app/python/*.py)
 foreach(file IN LISTS files)
   file(READ ${file} source)
   # CMake's lists give these a meaning.

@@ -33,6 +33,15 @@ class Mentions {
   }
 };
 
+/// Nobody means 40 bytes.
+QString with_unit(const Setting& setting, const QString& text) {
+  constexpr double kFewestBytes = 10'000;
+  const double number = text.toDouble();
+  if (number <= 0 || number >= kFewestBytes) return text;
+  if (setting.unit == Unit::bytes_per_second) refuse_bare_rate(text.toStdString());
+  return setting.unit == Unit::bytes ? text + " GiB" : text;
+}
+
 QString table_text(const char* english) { return QCoreApplication::translate("Settings", english); }
 
 }  // namespace
@@ -81,6 +90,7 @@ SettingValue read_field(const Setting& setting, const QString& text) {
   QStringList parts = setting.field.depth > 0 ? plain.split(kBetween) : QStringList(plain.trimmed());
   parts.removeAll(QString());
   if (!is_text && !parts.isEmpty()) parts = {parts.join(',')};
+  if (parts.size() == 1) parts = {with_unit(setting, parts.front())};
   std::vector<std::string> texts;
   for (const QString& part : parts) texts.push_back(part.toStdString());
   return read_texts(setting, texts);
@@ -95,6 +105,20 @@ QList<Offer> offers_for(const Diagnostic& diagnostic, const std::function<void(c
                    [apply, change = Change{setting, read_texts(*setting, {*value})}] { apply(change); }});
   }
   return offers;
+}
+
+QList<Offer> field_offers(const Diagnostic& diagnostic, const std::function<void(const Setting&)>& show) {
+  constexpr int kMost = 3;
+  QList<Offer> offers;
+  std::vector<const Setting*> named;
+  for (const auto& [name, value] : mentions_in(diagnostic)) {
+    const Setting* setting = find_setting(name);
+    if (setting == nullptr || std::ranges::count(named, setting) > 0) continue;
+    named.push_back(setting);
+    if (!value && setting->group != Group::stages)
+      offers.append({Mentions::tr("Change “%1”").arg(label_of(*setting)), [show, setting] { show(*setting); }});
+  }
+  return offers.mid(0, kMost);
 }
 
 }  // namespace stagecraft::gui

@@ -34,4 +34,7 @@ struct Offer {
 /// One for each of the diagnostic's fixes.
 QList<Offer> offers_for(const Diagnostic& diagnostic, const std::function<void(const Change&)>& apply);
 
+/// One for each field that it names without a fix.
+QList<Offer> field_offers(const Diagnostic& diagnostic, const std::function<void(const Setting&)>& show);
+
 }  // namespace stagecraft::gui

@@ -13,13 +13,23 @@
 namespace stagecraft::gui {
 namespace {
 
+Settings with_open_layout(Settings settings) {
+  open_layout(settings.options);
+  return settings;
+}
+
+bool differ_beyond_layout(const Settings& a, const Settings& b) {
+  return a.recipe != b.recipe || with_open_layout(a).options != with_open_layout(b).options;
+}
+
 bool same_settings(const Snapshot& a, const Snapshot& b) {
   const auto wishes = [](const Snapshot& it) {
     PlanRequest options = plan_file_of(it).options;
     options.backend = options.backend.value_or("auto");
     return std::tuple(options, it.request.options.micro_batches.has_value(), it.request.options.objective);
   };
-  return a.plan == b.plan && a.request.recipe == b.request.recipe && wishes(a) == wishes(b);
+  return a.plan == b.plan && a.measurement == b.measurement && a.request.recipe == b.request.recipe &&
+         wishes(a) == wishes(b);
 }
 
 }  // namespace
@@ -55,13 +65,22 @@ Document::Document(QObject* parent) : QObject(parent) {
   connect(&undo_stack_, &QUndoStack::indexChanged, this, &Document::cancel);
   connect(&jobs_, &PlanJobs::progress, this, &Document::progress);
   connect(&jobs_, &PlanJobs::progress_share, this, &Document::progress_share);
-  connect(&jobs_, &PlanJobs::measured, this, [this](const MeasurementPtr& measurement) {
+  connect(&jobs_, &PlanJobs::found, this, [this](const MeasurementPtr& measurement) {
     if (!opening_) return;
     opening_->measurement = measurement;
     emit changed();
   });
+  connect(&jobs_, &PlanJobs::asked, this, [this](const Settings& request, const MeasurementPtr& graph) {
+    pending_.reset();
+    question_ = {request, graph};
+    emit changed();
+  });
   connect(&jobs_, &PlanJobs::done, this, &Document::accept);
   connect(&jobs_, &PlanJobs::failed, this, &Document::reject);
+}
+
+void Document::push(const QString& text, SnapshotPtr after, int gesture) {
+  undo_stack_.push(new Edit(*this, text, std::move(after), gesture));
 }
 
 Document::~Document() { undo_stack_.disconnect(this); }
@@ -69,9 +88,12 @@ Document::~Document() { undo_stack_.disconnect(this); }
 void Document::open(const QString& source) {
   try {
     Source found = open_source(source.toStdString());
-    if (!found.is_plan) found.settings.options = {.devices = kFirstDevices, .stages = kFirstDevices};
-    const QString path = found.is_plan ? QFileInfo(source).absoluteFilePath() : QString();
-    begin_opening(found.settings, {.path = path, .source = source});
+    if (found.is_plan)
+      return begin_opening(found.settings, {.path = QFileInfo(source).absoluteFilePath(), .source = source});
+    if (found.settings.options.machine.empty())
+      found.settings.options = {.devices = kFirstDevices, .stages = kFirstDevices};
+    if (is_profile(found.settings.model)) return begin_opening(found.settings, {.source = source});
+    open_model(found.settings, source);
   } catch (const std::exception& error) {
     emit failed(message_of(error));
   }
@@ -79,30 +101,93 @@ void Document::open(const QString& source) {
 
 void Document::open_example() { begin_opening(example_settings(), {}); }
 
+void Document::open_model(const Settings& request, const QString& source) {
+  const Settings complete = completed(request);
+  const auto known = PlanFor::remembered(complete.model);
+  try {
+    if (known)
+      return begin_opening(
+          known->applied_to(complete),
+          {.source = source, .order = {.target = known->target, .profile = known->profile}, .recalled = complete});
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the machine's file is gone, so the user is asked
+  }
+  begin_opening(complete, {.source = source, .order = {.asks = true}});
+}
+
 void Document::open(const Settings& request) { begin_opening(request, {}); }
 
 void Document::open(const Settings& request, Profile profile, const QString& title) {
-  begin_opening(request, {.title = title}, std::make_shared<Measurement>(std::move(profile)));
+  begin_opening(request, {.title = title, .order = {.known = std::make_shared<Measurement>(std::move(profile))}});
 }
 
 void Document::open_draft(const Settings& request, const QString& path) {
   begin_opening(request, {.path = path, .draft = true});
 }
 
-void Document::begin_opening(const Settings& request, const Opening& opening, const MeasurementPtr& known) {
-  Settings complete;
+void Document::begin_opening(const Settings& request, Opening opening) {
   try {
-    complete = completed(request);
+    opening.order.request = completed(request);
   } catch (const InputError& error) {
     emit failed(message_of(error));
     return;
   }
   pending_.reset();
-  preview_.reset();
+  question_.reset();
+  drop_preview();
   opening_ = opening;
   emit requested();
   emit changed();
-  jobs_.start(complete, known);
+  jobs_.start(opening.order);
+}
+
+void Document::ask() {
+  if (!settled()) return;
+  question_ = {request(), current_->measurement, QString::fromStdString(current_->measurement->target)};
+  emit changed();
+}
+
+void Document::answer(const PlanFor& answer) {
+  if (!question_) return;
+  PlanJobs::Order order{.graph = question_->graph, .target = answer.target, .profile = answer.profile, .insists = true};
+  try {
+    order.request = answer.applied_to(question_->request);
+  } catch (const InputError& error) {
+    emit failed(message_of(error));
+    return;
+  }
+  answer.remember(order.request.model);
+  if (!opening_) {
+    const Measurement& known = *current_->measurement;
+    if (!known.conditions.is_null() && known.target == answer.target.toStdString()) order.known = current_->measurement;
+    order.request.options.pinned.clear();
+    return begin_edit(tr("Plan For"), order);
+  }
+  // What a saved plan has decided stays in its file until the user saves over it.
+  Opening opening = *opening_;
+  opening.draft |= !opening.path.isEmpty();
+  opening.order = order;
+  opening.recalled = question_->request;
+  begin_opening(order.request, opening);
+}
+
+bool Document::can_measure() const {
+  return current_ && !current_->measurement->conditions.is_null() && !current_->profile().machine.estimated;
+}
+
+void Document::measure_again() {
+  if (!settled() || !can_measure()) return;
+  const MeasurementPtr& known = current_->measurement;
+  begin_edit(tr("Measure Again"), {.request = request(),
+                                   .known = known,
+                                   .graph = known,
+                                   .target = QString::fromStdString(known->target),
+                                   .insists = true,
+                                   .again = true});
+}
+
+void Document::set_baseline(SnapshotPtr baseline) {
+  baseline_ = std::move(baseline);
+  emit changed();
 }
 
 bool Document::save(const QString& path) {
@@ -112,7 +197,7 @@ bool Document::save(const QString& path) {
   }
   QEventLoop loop;
   connect(this, &Document::changed, &loop, &QEventLoop::quit);
-  while (pending_) loop.exec(QEventLoop::ExcludeUserInputEvents);
+  while (pending_ || committing_) loop.exec(QEventLoop::ExcludeUserInputEvents);
   try {
     write_plan(QFileInfo(path).absoluteFilePath().toStdString(), plan_file_of(*current_));
   } catch (const InputError& error) {
@@ -126,9 +211,15 @@ bool Document::save(const QString& path) {
 }
 
 Settings Document::request() const {
-  if (pending_ && pending_->options.stages) return *pending_;
+  if (pending_ && pending_->options.schedule) return *pending_;
   // While the planner chooses the whole layout, another edit starts from the layout that is shown.
-  return request_of(*current_);
+  Settings shown = request_of(*current_);
+  const Settings open = with_open_layout(shown);
+  for (const Setting& setting : all_settings()) {
+    if (pending_ && setting.field.get(*pending_) != setting.field.get(open))
+      setting.field.set(shown, setting.field.get(*pending_));
+  }
+  return shown;
 }
 
 QString Document::title() const {
@@ -137,29 +228,45 @@ QString Document::title() const {
   return QFileInfo(path_.isEmpty() ? QString::fromStdString(current_->request.model) : path_).fileName();
 }
 
+void Document::set_title(const QString& title) {
+  title_ = title;
+  emit changed();
+}
+
 void Document::edit(const QString& text, const std::function<void(Settings&)>& change) {
   if (!current_ || opening()) return;
-  Settings next = request();
+  if (committing_ && simulate_now(*std::exchange(move_, std::nullopt))) commit_preview(*committing_);
+  const Settings before = request();
+  Settings next = before;
   try {
     change(next);
   } catch (const InputError& error) {
-    emit failed(message_of(error));
+    refuse_edit(error.diagnostic(), text, before);
     emit changed();
     return;
   }
-  preview_.reset();
-  pending_ = next;
+  // A new machine and then a new number of devices are one wish.
+  if (pending_ && !pending_->options.schedule && differ_beyond_layout(before, next)) open_layout(next.options);
+  const MeasurementPtr& known = current_->measurement;
+  begin_edit(text, {.request = next, .known = known, .graph = known, .target = QString::fromStdString(known->target)});
+}
+
+void Document::begin_edit(const QString& text, const PlanJobs::Order& order) {
+  drop_preview();
+  question_.reset();
+  pending_ = order.request;
   pending_text_ = text;
   emit requested();
   emit changed();
-  jobs_.start(next, current_->measurement);
+  jobs_.start(order);
 }
 
 void Document::cancel() {
   jobs_.cancel();
   opening_.reset();
   pending_.reset();
-  preview_.reset();
+  question_.reset();
+  drop_preview();
   emit changed();
 }
 
@@ -169,6 +276,7 @@ void Document::accept(const SnapshotPtr& snapshot) {
     const Opening opening = *opening_;
     path_ = opening.path;
     title_ = opening.title;
+    baseline_.reset();
     undo_stack_.clear();
     if (opening.draft) undo_stack_.resetClean();
     cancel();
@@ -176,57 +284,35 @@ void Document::accept(const SnapshotPtr& snapshot) {
   } else if (same_settings(*current_, *snapshot)) {
     cancel();
   } else {
-    undo_stack_.push(new Edit(*this, pending_text_, snapshot));
+    push(pending_text_, snapshot);
   }
+}
+
+void Document::refuse_edit(const Diagnostic& cause, const QString& text, const Settings& request) {
+  emit failed(message_text(cause));
+  emit refused(cause, offers_for(cause, [this, text, request](const Change& fix) {
+                 edit(text, [&](Settings& next) { edit_setting(next = request, fix); });
+               }));
 }
 
 void Document::reject(const Diagnostic& cause, const Settings& request) {
-  const auto again = [this, request, opening = opening_, text = pending_text_](const Change& fix) {
-    if (opening) return begin_opening(with_changes(request, {fix}), *opening);
-    edit(text, [&](Settings& next) { edit_setting(next = request, fix); });
-  };
+  if (!opening_) {
+    refuse_edit(cause, pending_text_, request);
+    return cancel();
+  }
+  const Opening opening = *opening_;
+  // Another answer may do, and a remembered one must not lock the model out.
+  if (opening.recalled) {
+    begin_opening(*opening.recalled, {.path = opening.path,
+                                      .source = opening.source,
+                                      .measurement = opening.measurement,
+                                      .order = {.graph = opening.measurement, .asks = true}});
+  }
   emit failed(message_text(cause));
-  emit refused(cause, offers_for(cause, again));
-  cancel();
-}
-
-bool Document::preview_boundary(int boundary, const Cut& cut) {
-  return settled() && preview(with_boundary_moved(current_->plan.stage_of, boundary, cut), tr("Move Boundary"));
-}
-
-bool Document::preview_nodes(int first, int end, int stage) {
-  return settled() &&
-         preview(with_nodes_moved(current_->dag(), current_->plan.stage_of, first, end, stage), tr("Move Nodes"));
-}
-
-bool Document::preview(std::optional<StageOf> stage_of, const QString& text) {
-  if (!stage_of) return false;
-  if (*stage_of == snapshot()->plan.stage_of) return true;
-  auto next = std::make_shared<Snapshot>(current_->request, current_->measurement, current_->plan);
-  next->plan.stage_of = std::move(*stage_of);
-  next->pinned = current_->pinned;
-  try {
-    next->simulation = simulate(next->profile(), next->plan, next->request.recipe);
-  } catch (const InputError& error) {
-    emit failed(message_of(error));
-    return false;
-  }
-  preview_ = next;
-  preview_text_ = text;
-  emit changed();
-  return true;
-}
-
-void Document::discard_preview() {
-  preview_.reset();
-  emit changed();
-}
-
-void Document::commit_preview(int gesture) {
-  if (preview_ && preview_->plan != current_->plan) {
-    undo_stack_.push(new Edit(*this, preview_text_, preview_, gesture));
-  }
-  discard_preview();
+  emit refused(cause, offers_for(cause, [this, request, opening](const Change& fix) {
+                 begin_opening(with_changes(request, {fix}), opening);
+               }));
+  if (!opening.recalled) cancel();
 }
 
 void Document::split_stage(int stage, const Cut& cut) {
@@ -281,11 +367,11 @@ void Document::set_pinned(int boundary, bool pinned) {
   if (!settled() || current_->pinned.at(boundary) == pinned) return;
   auto next = std::make_shared<Snapshot>(*current_);
   next->pinned[boundary] = pinned;
-  undo_stack_.push(new Edit(*this, pinned ? tr("Pin Boundary") : tr("Unpin Boundary"), next));
+  push(pinned ? tr("Pin Boundary") : tr("Unpin Boundary"), next);
 }
 
 void Document::plan_anew() {
-  edit(tr("Plan Anew"), [](Settings& next) { open_layout(next.options); });
+  edit(tr("Auto-Plan"), [](Settings& next) { open_layout(next.options); });
 }
 
 void Document::adopt(const QString& text, const Plan& plan) {

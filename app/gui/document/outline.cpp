@@ -1,15 +1,30 @@
 #include "app/gui/document/outline.h"
 
+#include <array>
+#include <string_view>
 #include "core/base/indices.h"
 
 namespace stagecraft::gui {
 namespace {
 
 constexpr int kReadableItems = 130;
+constexpr auto kViews =
+    std::to_array<std::string_view>({"view", "reshape", "_unsafe_view", "transpose", "permute", "t", "contiguous",
+                                     "expand", "flatten", "unflatten", "squeeze", "unsqueeze", "alias", "detach"});
+
+std::vector<int> viewed_nodes(const Dag& dag) {
+  std::vector<int> viewed(dag.nodes.size(), -1);
+  for (const DagTensor& tensor : dag.tensors) {
+    for (const int reader : tensor.readers) {
+      if (contains(kViews, dag.nodes[reader].op)) viewed[reader] = std::max(viewed[reader], tensor.producer);
+    }
+  }
+  return viewed;
+}
 
 }  // namespace
 
-Outline::Outline(const Dag& dag) {
+Outline::Outline(const Dag& dag) : viewed_(viewed_nodes(dag)) {
   const int count = count_of(dag.nodes);
   int open = -1;
   int deepest = 0;
@@ -43,7 +58,13 @@ std::vector<Outline::Item> Outline::items() const {
     for (int block = block_of_[node]; block >= 0; block = blocks_[block].parent) {
       if (blocks_[block].collapsed) item = {node, blocks_[block].end, block, blocks_[block].parent};
     }
-    items.push_back(item);
+    const bool is_view = folds_views_ && item.block < 0 && viewed_[node] >= 0;
+    if (is_view && viewed_[node] >= items.back().first && items.back().block < 0 &&
+        items.back().parent == item.parent) {
+      items.back().end = item.end;
+    } else {
+      items.push_back(item);
+    }
   }
   return items;
 }
@@ -58,6 +79,17 @@ int Outline::common_block(int a, int b) const {
 
 void Outline::reveal(int node) {
   for (int block = block_of_[node]; block >= 0; block = blocks_[block].parent) blocks_[block].collapsed = false;
+}
+
+bool Outline::open_across(const Cut& cut) {
+  const std::vector<int> before = std::exchange(opened_across_, {});
+  for (const int block : before) blocks_[block].collapsed = true;
+  for (int block = 0; block < count_of(blocks_) && !cut.empty(); ++block) {
+    Block& it = blocks_[block];
+    const auto inside = std::count(cut.begin() + it.first, cut.begin() + it.end, true);
+    if (inside > 0 && inside < it.end - it.first && std::exchange(it.collapsed, false)) opened_across_.push_back(block);
+  }
+  return opened_across_ != before;
 }
 
 void Outline::expand_level() {

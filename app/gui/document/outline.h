@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/model/dag.h"
+#include "core/partition/cut.h"
 
 namespace stagecraft::gui {
 
@@ -21,7 +22,7 @@ class Outline {
     int depth = 0;
     bool collapsed = false;
   };
-  /// What is drawn as one box: a node, or a collapsed block.
+  /// What is drawn as one box: a node with the views that follow it, or a collapsed block.
   struct Item {
     int first = 0;
     int end = 0;
@@ -39,6 +40,10 @@ class Outline {
   int common_block(int a, int b) const;
 
   void set_collapsed(int block, bool collapsed) { blocks_[block].collapsed = collapsed; }
+  void fold_views(bool on) { folds_views_ = on; }
+  /// Expands the blocks that the cut divides, and collapses again what the last call expanded. Returns whether that
+  /// changed anything. The cut may be empty.
+  bool open_across(const Cut& cut);
   /// Expands the blocks around the node.
   void reveal(int node);
   /// The blocks in view that are collapsed open by one level.
@@ -51,6 +56,9 @@ class Outline {
 
   std::vector<Block> blocks_;
   std::vector<int> block_of_;  ///< per node, the innermost
+  std::vector<int> viewed_;  ///< per node: if it only views a tensor in another shape, the node that made that; else -1
+  bool folds_views_ = true;
+  std::vector<int> opened_across_;
 };
 
 }  // namespace stagecraft::gui

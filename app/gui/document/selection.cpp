@@ -11,6 +11,10 @@ namespace stagecraft::gui {
 Selection::Selection(Document& document, QObject* parent)
     : QObject(parent), document_(document), known_(document.snapshot()) {
   connect(&document, &Document::changed, this, &Selection::follow_document);
+  connect(&document, &Document::opened, this, [this] {
+    hover({});
+    select({});
+  });
 }
 
 void Selection::select(const Subject& subject) {

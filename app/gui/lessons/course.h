@@ -1,7 +1,7 @@
 #pragma once
 
 #include <QObject>
-
+#include <deque>
 #include "app/gui/document/document.h"
 #include "app/gui/lessons/lesson.h"
 
@@ -12,21 +12,37 @@ class Course : public QObject {
   Q_OBJECT
 
  public:
+  /// What has happened since the lesson was opened.
+  struct Attempt {
+    int choice = -1;  ///< the prediction
+    int hints = 0;
+    bool saw_solution = false;
+    bool solved = false;  ///< unaided, at some time; the learner may then try anything
+  };
+
   /// Destroy it before the document.
   explicit Course(Document& document, QObject* parent = nullptr);
 
-  /// An index into `lessons()`; -1 if the document holds something else.
+  /// Null if the document holds something else.
+  const Lesson* lesson() const;
+  /// Its index in `lessons()`; -1 for none, and for one from a file.
   int current() const;
-  /// Replaces the document. Opening the current lesson starts it over.
+  /// Replaces the document.
   void open(int index);
+  /// A teacher's own. Throws InputError.
+  void open_file(const QString& path);
+  void start_over();
+  /// In the current language.
+  QString title() const;
   /// Whether its task has ever been solved, also in an earlier window.
   bool is_done(int index) const;
   int done_count() const;
   /// For the next class.
   void forget_progress();
 
-  /// How many of the current lesson's hints have been asked for.
-  int hints_shown() const { return hints_shown_; }
+  const Attempt& attempt() const { return attempt_; }
+  bool awaits_prediction() const { return lesson() != nullptr && !lesson()->choices.empty() && attempt_.choice < 0; }
+  void predict(int choice);
   /// Gives the next hint and, after the last, the solution as an edit that can be undone.
   void help();
 
@@ -36,12 +52,14 @@ class Course : public QObject {
   void progress_changed();
 
  private:
+  void begin(const Lesson& lesson);
   void check();
 
   Document& document_;
-  SnapshotPtr checked_;
+  std::deque<Lesson> own_;  ///< from files
   QStringList done_;
-  int hints_shown_ = 0;
+  std::string begun_;  ///< the id of the attempt's lesson
+  Attempt attempt_;
 };
 
 }  // namespace stagecraft::gui

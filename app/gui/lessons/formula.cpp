@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include <numeric>
 #include "app/gui/common/text.h"
 #include "core/base/error.h"
 #include "core/schedule/buckets.h"
@@ -65,6 +66,10 @@ double forks(const Snapshot& it) {
   return count;
 }
 
+double holders(const Snapshot& it, Sharding least) {
+  return it.plan.sharding >= least ? it.plan.stages.front().replicas : 1;
+}
+
 double sending_seconds(const Snapshot& it) {
   double seconds = 0;
   for (const Span& span : it.simulation.trace.spans) seconds += span.action == Action::send ? span.end - span.start : 0;
@@ -81,6 +86,16 @@ constexpr Quantity kSymbols[] = {
      [](const Snapshot& it) -> double { return it.plan.micro_batches; }},
     {"R", Unit::number, QT_TRANSLATE_NOOP("Quantities", "replicas"),
      [](const Snapshot& it) -> double { return it.plan.stages.front().replicas; }},
+    {"G", Unit::number, QT_TRANSLATE_NOOP("Quantities", "devices that share each layer"),
+     [](const Snapshot& it) -> double { return it.plan.tensor_parallel; }},
+    {"D", Unit::number, QT_TRANSLATE_NOOP("Quantities", "replicas that divide the weights"),
+     [](const Snapshot& it) { return holders(it, Sharding::weights); }},
+    {"O", Unit::number, QT_TRANSLATE_NOOP("Quantities", "replicas that divide the optimizer"),
+     [](const Snapshot& it) { return holders(it, Sharding::optimizer); }},
+    {"N", Unit::number, QT_TRANSLATE_NOOP("Quantities", "layers"),
+     [](const Snapshot& it) -> double { return count_of(it.dag().nodes); }},
+    {"C", Unit::number, QT_TRANSLATE_NOOP("Quantities", "layers that are recomputed"),
+     [](const Snapshot& it) -> double { return recomputed_count(it.plan.stages.front(), count_of(it.dag().nodes)); }},
     {"K", Unit::number, QT_TRANSLATE_NOOP("Quantities", "layer streams"),
      [](const Snapshot& it) -> double { return it.plan.stages.front().layer_streams; }},
     {"n", Unit::number, QT_TRANSLATE_NOOP("Quantities", "buckets of gradients"),
@@ -101,6 +116,11 @@ constexpr Quantity kSymbols[] = {
     {"a", Unit::bytes, QT_TRANSLATE_NOOP("Quantities", "activations saved for one micro-batch"),
      whole<&NodeCost::saved_bytes>},
     {"x", Unit::bytes, QT_TRANSLATE_NOOP("Quantities", "what one micro-batch sends across the cut"), crossing_bytes},
+    {"o", Unit::bytes, QT_TRANSLATE_NOOP("Quantities", "the outputs of all layers for one micro-batch"),
+     [](const Snapshot& it) {
+       const Costs costs = it.costs();
+       return std::reduce(costs.tensor_bytes.begin(), costs.tensor_bytes.end());
+     }},
     {"b", Unit::bytes_per_second, QT_TRANSLATE_NOOP("Quantities", "a link's bandwidth"),
      [](const Snapshot& it) { return it.plan.bandwidth.value_or(it.profile().machine.bandwidth); }}};
 
@@ -127,7 +147,10 @@ class Calculator {
   Calculator(const Quantity& result, const Snapshot& snapshot) : result_(result), snapshot_(snapshot) {}
 
   void add(const QString& line) {
-    rest_ = line_ = line;
+    constexpr int kLongestLine = 500;
+    line_ = line;
+    rest_ = QString(line).replace('-', u'−').replace('*', u'×').trimmed();
+    if (line.size() > kLongestLine) refuse();
     const QString name = take();
     expect("=");
     Working::Line worked{.name = name, .symbols = rest_.trimmed()};

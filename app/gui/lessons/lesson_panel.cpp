@@ -1,15 +1,14 @@
 #include "app/gui/lessons/lesson_panel.h"
 
+#include <QCheckBox>
 #include <QGridLayout>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QScrollBar>
 #include <QTimer>
-#include <QToolButton>
 
 #include "app/gui/widgets/card.h"
 #include "app/gui/widgets/controls.h"
-#include "app/gui/widgets/entry_list.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -60,8 +59,9 @@ LessonPanel::LessonPanel(Document& document, Course& course, QWidget* parent)
   text->setSpacing(0);
   idea_ = add_text(text, "lesson_idea");
   idea_->setContentsMargins(kMargin, 4, kMargin, 10);
+  text->addWidget(make_question());
   text->addWidget(make_task());
-  text->addWidget(make_formula());
+  text->addWidget(formula_box_ = make_formula());
   text->addStretch();
   scroll_->setAccessibleName(tr("Lesson"));
   scroll_->setFrameShape(QFrame::NoFrame);
@@ -75,7 +75,14 @@ LessonPanel::LessonPanel(Document& document, Course& course, QWidget* parent)
   column->setSpacing(0);
   column->addLayout(make_header());
   column->addWidget(scroll_, 1);
+  everything_ = new QCheckBox(tr("Show all controls"));
+  everything_->setObjectName("lesson_everything");
+  auto* option = new QHBoxLayout;
+  option->setContentsMargins(kMargin, 4, kMargin, 0);
+  option->addWidget(everything_);
+  column->addLayout(option);
   column->addLayout(make_buttons());
+  connect(everything_, &QCheckBox::toggled, this, &LessonPanel::lecture_changed);
   connect(&course, &Course::changed, this, &LessonPanel::show_lesson);
   connect(&document, &Document::opened, this, [this] { scroll_->verticalScrollBar()->setValue(0); });
   show_lesson();
@@ -88,6 +95,21 @@ QLayout* LessonPanel::make_header() {
   place_ = add_text(header, "lesson_place", kSmall);
   title_ = add_text(header, "lesson_title", 1.25, QFont::Bold);
   return header;
+}
+
+std::optional<Lecture> LessonPanel::lecture() const {
+  return shown_ != nullptr && !everything_->isChecked() ? std::optional(shown_->lecture) : std::nullopt;
+}
+
+QWidget* LessonPanel::make_question() {
+  question_box_ = new QWidget;
+  QVBoxLayout* column = make_box(question_box_);
+  question_ = add_text(column, "lesson_question");
+  choices_ = new QWidget;
+  (new QVBoxLayout(choices_))->setContentsMargins({});
+  column->addWidget(choices_);
+  reply_ = add_text(column, "lesson_reply");
+  return question_box_;
 }
 
 QWidget* LessonPanel::make_task() {
@@ -144,62 +166,112 @@ QLayout* LessonPanel::make_buttons() {
   previous_ = add_icon("lesson_previous", "back", tr("Previous lesson"));
   next_ = add_button(row, "lesson_next", {});
   connect(help_, &QPushButton::clicked, &course_, &Course::help);
-  connect(again, &QPushButton::clicked, this, [this] { course_.open(course_.current()); });
+  connect(again, &QPushButton::clicked, this, [this] { course_.start_over(); });
   connect(previous_, &QPushButton::clicked, this, [this] { course_.open(course_.current() - 1); });
   connect(next_, &QPushButton::clicked, this, [this] {
     const int next = course_.current() + 1;
-    next < count_of(lessons()) ? course_.open(next) : emit finished();
+    next > 0 && next < count_of(lessons()) ? course_.open(next) : emit finished();
   });
   return row;
 }
 
 void LessonPanel::show_lesson() {
   const int index = course_.current();
-  setVisible(index >= 0);
-  if (index < 0) return;
-  const Lesson& lesson = lessons()[index];
-  QString place = colored(tr("Lesson %1 of %2").arg(index + 1).arg(lessons().size()), muted_color(palette()));
-  if (course_.is_done(index)) place += " &nbsp;" + colored(tr("✓ Done"), good_color(palette()));
+  setVisible(course_.lesson() != nullptr);
+  if (std::exchange(shown_, course_.lesson()) != course_.lesson()) {
+    qDeleteAll(choices_->findChildren<QPushButton*>());
+    for (int choice = 0; shown_ != nullptr && choice < count_of(shown_->choices); ++choice) {
+      QPushButton* button = add_button(choices_->layout(), qPrintable(QString("lesson_choice_%1").arg(choice)),
+                                       without_mnemonic(shown_->choices[choice].text.translated()));
+      button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+      connect(button, &QPushButton::clicked, this, [this, choice] { course_.predict(choice); });
+    }
+    emit lecture_changed();
+  }
+  if (shown_ == nullptr) return;
+  const Lesson& lesson = *shown_;
+  QString place = colored(index < 0 ? tr("From a file") : tr("Lesson %1 of %2").arg(index + 1).arg(lessons().size()),
+                          muted_color(palette()));
+  if (index >= 0 && course_.is_done(index)) place += " &nbsp;" + colored(tr("✓ Done"), good_color(palette()));
   place_->setText(place);
-  title_->setText(lesson.title.translated());
+  title_->setText(lesson.title.html());
   QString idea;
-  for (const Lesson::Text& text : lesson.idea) idea += paragraph(text.translated());
+  for (const Lesson::Text& text : lesson.idea) idea += paragraph(text.html());
   idea_->setText(idea);
   previous_->setEnabled(index > 0);
-  next_->setText(index + 1 < count_of(lessons()) ? tr("Next") : tr("Finish"));
+  next_->setText(index >= 0 && index + 1 < count_of(lessons()) ? tr("Next") : tr("Finish"));
+  show_question(lesson);
   show_task(lesson, *document_.snapshot());
   show_advice(lesson, *document_.committed());
-  show_formula(lesson, *document_.snapshot());
+  if (lesson.figure != nullptr) show_formula(lesson, *document_.snapshot());
+}
+
+void LessonPanel::show_question(const Lesson& lesson) {
+  const bool asks = course_.awaits_prediction();
+  const int choice = course_.attempt().choice;
+  question_box_->setVisible(!lesson.choices.empty());
+  choices_->setVisible(asks);
+  reply_->setVisible(choice >= 0);
+  task_box_->setVisible(!asks);
+  // It would give the answer away.
+  formula_box_->setVisible(!asks && lesson.figure != nullptr);
+  QPalette colors = palette();
+  if (asks) colors.setColor(QPalette::Base, tint(colors, series_color(1), 0.18F));
+  question_box_->setPalette(colors);
+  question_->setText(paragraph(tr("<b>Predict:</b> %1").arg(lesson.question.html())));
+  if (choice < 0) return;
+  const bool right = choice == lesson.answer;
+  const QString verdict = colored((right ? "✓ " : "✗ ") + lesson.choices[choice].text.html(),
+                                  right ? good_color(palette()) : error_color(palette()));
+  reply_->setText(paragraph("<b>" + verdict + "</b><br>" + lesson.choices[choice].reply.html()));
+}
+
+QString LessonPanel::misses(const Lesson& lesson, const Snapshot& snapshot) const {
+  QStringList reasons;
+  for (const Lesson::Goal& goal : lesson.goals) {
+    if (document_.undo_stack().index() > 0 && !goal.met_by(snapshot) && !goal.miss.english.empty())
+      reasons << goal.miss.html();
+  }
+  return reasons.isEmpty() ? QString() : tr("<b>Not yet.</b> %1").arg(reasons.join(' '));
 }
 
 void LessonPanel::show_task(const Lesson& lesson, const Snapshot& snapshot) {
-  task_->setText(paragraph(lesson.task.translated()));
+  task_->setText(paragraph(lesson.task.html()));
   QString rows;
   for (const Lesson::Goal& goal : lesson.goals) {
     const Quantity& figure = *goal.figure;
     const bool met = goal.met_by(snapshot);
-    const QColor color = met ? good_color(palette()) : error_color(palette());
+    const bool explores = course_.attempt().solved;
+    const QColor color = met ? good_color(palette()) : explores ? text_color(palette()) : error_color(palette());
     rows += QString("<tr><td>%1 ≤ %2</td><td align='right'><b>%3</b></td></tr>")
                 .arg(figure.meaning(), figure.text_of(goal.at_most),
-                     colored(figure.text_of(figure.of(snapshot)) + (met ? "&nbsp;✓" : "&nbsp;✗"), color));
+                     colored(figure.text_of(figure.of(snapshot)) + (met        ? "&nbsp;✓"
+                                                                    : explores ? ""
+                                                                               : "&nbsp;✗"),
+                             color));
   }
   goals_->setText("<table width='100%' cellspacing='0'>" + rows + "</table>");
 }
 
 // From the plan without a drag's preview, so that the text does not jump about under the learner's eyes.
 void LessonPanel::show_advice(const Lesson& lesson, const Snapshot& snapshot) {
-  const bool solved = lesson.solved_by(snapshot);
-  const int hints = course_.hints_shown();
-  QString advice;
-  if (const QStringList broken = lesson.broken_rules(snapshot); !broken.isEmpty()) {
-    advice = colored(tr("Try what you like, but the task only counts with these as they were: %1. Undo, or start over.")
+  const Course::Attempt& attempt = course_.attempt();
+  const bool solved = attempt.solved || (attempt.saw_solution && lesson.solved_by(snapshot));
+  const int hints = attempt.hints;
+  QStringList parts;
+  if (solved) {
+    parts << lesson.takeaway.html();
+    if (!attempt.solved) parts << tr("Start over, and solve it yourself to mark it as done.");
+  } else if (const QStringList broken = lesson.broken_rules(snapshot); !broken.isEmpty()) {
+    parts << colored(tr("Try what you like, but the task only counts with these as they were: %1. Undo, or start over.")
                          .arg(broken.join(tr(", "))),
                      error_color(palette()));
-  } else if (solved) {
-    advice = lesson.takeaway.translated();
-  } else if (hints > 0) {
-    advice = tr("<b>Hint %1:</b> %2").arg(hints).arg(lesson.hints[hints - 1].translated());
+  } else {
+    parts << misses(lesson, snapshot);
+    if (hints > 0) parts << tr("<b>Hint %1:</b> %2").arg(hints).arg(lesson.hints[hints - 1].html());
   }
+  parts.removeAll(QString());
+  const QString advice = parts.join("<br>");
   if (paragraph(advice) != advice_->text() && !advice.isEmpty()) {
     QTimer::singleShot(0, this, [this] { scroll_->ensureWidgetVisible(advice_, 0, kMargin); });  // once it has a size
   }
@@ -207,17 +279,17 @@ void LessonPanel::show_advice(const Lesson& lesson, const Snapshot& snapshot) {
   advice_->setVisible(!advice.isEmpty());
   task_->setVisible(!solved);
 
-  const QColor color = solved ? good_color(palette()) : accent_color(palette());
+  const QColor color = attempt.solved ? good_color(palette()) : accent_color(palette());
   QPalette colors = palette();
   colors.setColor(QPalette::Base, tint(colors, color, 0.11F));
   task_box_->setPalette(colors);
-  state_->setText(colored(solved ? tr("✓ Solved") : tr("Your task"), color));
+  state_->setText(colored(attempt.solved ? tr("✓ Solved") : solved ? tr("The solution") : tr("Your task"), color));
   help_->setText(hints == count_of(lesson.hints) ? tr("Show solution") : hints > 0 ? tr("Next hint") : tr("Hint"));
   if (solved && help_->hasFocus()) next_->setFocus();  // rather than on "Start over", which comes after it
-  help_->setEnabled(!solved);
+  help_->setEnabled(!solved && !course_.awaits_prediction());
   next_->setPalette({});
   next_->setFont({});
-  if (solved) make_primary(next_);
+  if (attempt.solved) make_primary(next_);
 }
 
 void LessonPanel::show_formula(const Lesson& lesson, const Snapshot& snapshot) {
@@ -228,7 +300,7 @@ void LessonPanel::show_formula(const Lesson& lesson, const Snapshot& snapshot) {
   simulated_->setText(figure.text_of(figure.of(snapshot)));
   by_formula_->setText(comparison ? figure.text_of(comparison->working.value) : "–");
   sign_->setText(!comparison ? "" : comparison->agrees() ? "=" : "≠");
-  remark_->setText(comparison ? lesson.assumption.translated() : tr("This lesson has no formula for that schedule."));
+  remark_->setText(comparison ? lesson.assumption.html() : tr("This lesson has no formula for that schedule."));
   remark_->setVisible(!comparison || !comparison->agrees());
   working_->setVisible(comparison.has_value());
   symbols_->setVisible(comparison.has_value());
@@ -236,7 +308,8 @@ void LessonPanel::show_formula(const Lesson& lesson, const Snapshot& snapshot) {
   QString lines, symbols;
   for (const Working::Line& line : comparison->working.lines) {
     lines += QString("<tr><td>%1&nbsp;</td><td>=&nbsp;</td><td>%2</td></tr><tr><td></td><td>%3</td><td>%4</td></tr>")
-                 .arg(line.name, line.symbols, colored("=", muted), colored(line.numbers, muted));
+                 .arg(line.name.toHtmlEscaped(), line.symbols.toHtmlEscaped(), colored("=", muted),
+                      colored(line.numbers.toHtmlEscaped(), muted));
   }
   for (const Quantity* symbol : comparison->working.symbols) {
     symbols +=
@@ -244,43 +317,6 @@ void LessonPanel::show_formula(const Lesson& lesson, const Snapshot& snapshot) {
   }
   working_->setText("<table cellspacing='0'>" + lines + "</table>");
   symbols_->setText("<table cellspacing='0'>" + symbols + "</table>");
-}
-
-QWidget* LessonPanel::make_list(Course& course, const std::function<void(int)>& open) {
-  auto* list = new EntryList(tr("Lessons"));
-  list->setObjectName("lessons");
-  for (int index = 0; index < count_of(lessons()); ++index) {
-    list->add(QString("%1. %2").arg(index + 1).arg(lessons()[index].title.translated()), {},
-              [open, index] { open(index); });
-  }
-  QLabel* note = make_note();
-  note->setObjectName("lesson_progress");
-  auto* forget = new QToolButton;
-  forget->setObjectName("forget_progress");
-  forget->setText(tr("Reset"));
-  forget->setToolTip(tr("Mark all lessons as not done"));
-  forget->setAutoRaise(true);
-  forget->setFixedHeight(note->sizeHint().height());
-  auto* beside = new QWidget;
-  auto* row = new QHBoxLayout(beside);
-  row->setContentsMargins({});
-  row->addWidget(note, 1);
-  row->addWidget(forget);
-
-  const auto show_progress = [&course, list, note, forget] {
-    const int done = course.done_count();
-    note->setText(done == 0 ? tr("simulated, with no training") : tr("%1 of %2 done").arg(done).arg(list->count()));
-    forget->setVisible(done > 0);
-    for (int index = 0; index < list->count(); ++index) {
-      const QString summary = lessons()[index].summary.translated();
-      EntryList::set_detail(*list->item(index), course.is_done(index) ? "✓ " + summary : summary,
-                            course.is_done(index) ? good_color(list->palette()) : QColor());
-    }
-  };
-  connect(forget, &QToolButton::clicked, &course, &Course::forget_progress);
-  connect(&course, &Course::progress_changed, list, show_progress);
-  show_progress();
-  return make_card(tr("Lessons"), beside, list);
 }
 
 }  // namespace stagecraft::gui

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <QWidget>
-#include <functional>
 
 #include "app/gui/lessons/course.h"
 
+class QCheckBox;
 class QLabel;
 class QPushButton;
 class QScrollArea;
@@ -18,19 +18,23 @@ class LessonPanel : public QWidget {
  public:
   LessonPanel(Document& document, Course& course, QWidget* parent);
 
-  /// All lessons and which of them are done, for the welcome page.
-  static QWidget* make_list(Course& course, const std::function<void(int)>& open);
+  /// What the editor should show; nothing without a lesson, and if the learner wants everything.
+  std::optional<Lecture> lecture() const;
 
  signals:
   /// Next was chosen in the last lesson.
   void finished();
+  void lecture_changed();
 
  private:
   QLayout* make_header();
+  QWidget* make_question();
   QWidget* make_task();
   QWidget* make_formula();
   QLayout* make_buttons();
   void show_lesson();
+  void show_question(const Lesson& lesson);
+  QString misses(const Lesson& lesson, const Snapshot& snapshot) const;
   void show_task(const Lesson& lesson, const Snapshot& snapshot);
   void show_advice(const Lesson& lesson, const Snapshot& snapshot);
   void show_formula(const Lesson& lesson, const Snapshot& snapshot);
@@ -41,6 +45,13 @@ class LessonPanel : public QWidget {
   QLabel* place_ = nullptr;
   QLabel* title_ = nullptr;
   QLabel* idea_ = nullptr;
+  const Lesson* shown_ = nullptr;
+  QWidget* question_box_ = nullptr;
+  QLabel* question_ = nullptr;
+  QWidget* choices_ = nullptr;
+  QLabel* reply_ = nullptr;
+  QWidget* formula_box_ = nullptr;
+  QCheckBox* everything_ = nullptr;
   QWidget* task_box_ = nullptr;
   QLabel* state_ = nullptr;
   QLabel* task_ = nullptr;

@@ -3,12 +3,16 @@
 #include <QFileInfo>
 #include <QPushButton>
 
+#include <QDir>
+#include <QStandardPaths>
 #include "app/gui/common/preferences.h"
+#include "app/gui/pages/help_window.h"
 #include "app/gui/widgets/card.h"
 #include "app/gui/widgets/controls.h"
 #include "app/gui/widgets/entry_list.h"
 #include "core/api/open.h"
 #include "core/api/snapshot.h"
+#include "core/base/files.h"
 #include "core/planner/edits.h"
 
 namespace stagecraft::gui {
@@ -49,8 +53,8 @@ WelcomePage::WelcomePage(const Recovery& recovery, const QList<QAction*>& ways_i
       tr("What you open appears here. You can also drop a model, a profile, a plan or a run's "
          "folder on the window."));
   cards_->setSpacing(12);
-  cards_->addWidget(make_examples(), 1);
-  cards_->addWidget(make_card(tr("Recent"), make_note(), recent_), 1);
+  cards_->addWidget(make_examples(), 6);
+  cards_->addWidget(make_card(tr("Recent"), make_note(), recent_), 4);
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins(20, 22, 28, 16);
   column->setSpacing(20);
@@ -84,10 +88,38 @@ QWidget* WelcomePage::make_examples() {
       {"googlenet", {.devices = 2, .stages = 2}, in_batches(images, 64)});
   add(tr("DenseNet-121"), tr("A large graph, where many tensors cross each cut"),
       {"densenet121", {.devices = 2, .stages = 2}, in_batches(images, 32)});
-  return make_card(tr("Examples"), make_note(tr("on generated data")), list);
+  Settings large = open_source("llama3-70b").settings;
+  large.options.devices = 64;
+  large.recipe.batch = 512;
+  add(tr("Llama 3 70B on 64 H100s"), tr("Planned from estimates, with no GPU or weights"), large);
+  list->add(tr("Fine-tune DistilGPT-2 with LoRA"), tr("On this manual. Downloads the model, and needs Python"),
+            [this] { open_fine_tuning(); });
+  return make_card(tr("Examples"), make_note(), list);
 }
 
-void WelcomePage::add_lessons(QWidget* card) { cards_->insertWidget(1, card, 1); }
+void WelcomePage::open_fine_tuning() try {
+  // Named by its content, so that an older run keeps its own.
+  const QByteArray text = whole_manual();
+  const QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/stagecraft/examples");
+  const std::string file =
+      folder.filePath(QString("manual-%1.txt").arg(qChecksum(text), 4, 16, QChar('0'))).toStdString();
+  folder.mkpath(".");
+  if (!is_file(file)) write_file(file, text.toStdString());
+  Settings example = open_source("distilbert/distilgpt2").settings;
+  example.options = {.devices = 2, .stages = 2};
+  Recipe& recipe = example.recipe;
+  recipe.data = file;
+  recipe.lora = 8;
+  recipe.lr = 1e-3;
+  recipe.batch = 8;
+  recipe.sequence_length = 64;
+  recipe.steps = 60;
+  emit example_requested(example);
+} catch (const InputError& error) {
+  emit failed(message_of(error));
+}
+
+void WelcomePage::add_lessons(QWidget* card) { cards_->insertWidget(1, card, 5); }
 
 void WelcomePage::show_drafts() {
   for (QWidget* row : drafts_->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
@@ -124,7 +156,10 @@ void WelcomePage::showEvent(QShowEvent* /*event*/) {
   for (const QString& source : preference::recent.get()) {
     const QFileInfo file(source);
     if (file.isAbsolute() && !file.exists()) continue;
-    recent_->add(file.fileName(), file.isAbsolute() ? short_path(file.path()) : tr("From the zoo"),
+    recent_->add(file.fileName(),
+                 file.isAbsolute()      ? short_path(file.path())
+                 : source.contains('/') ? tr("From the Hub")
+                                        : tr("From the zoo"),
                  [this, source] { emit open_requested(source); });
   }
 }

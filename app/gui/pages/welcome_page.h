@@ -27,11 +27,14 @@ class WelcomePage : public QWidget {
   void restore_requested(const stagecraft::gui::Draft& draft);
   void discard_requested(const stagecraft::gui::Draft& draft);
 
+  void failed(const QString& message);
+
  protected:
   void showEvent(QShowEvent* event) override;
 
  private:
   QWidget* make_examples();
+  void open_fine_tuning();
   void show_drafts();
 
   const Recovery& recovery_;

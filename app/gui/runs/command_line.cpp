@@ -3,17 +3,18 @@
 #include <wordexp.h>
 
 #include <QCoreApplication>
-#include <QRegularExpression>
 
+#include <QFileInfo>
 #include "app/gui/common/command.h"
 #include "app/gui/common/preferences.h"
 #include "core/base/error.h"
+#include "core/base/words.h"
 #include "core/partition/boundaries.h"
 
 namespace stagecraft::gui {
 
-QStringList train_command(const QStringList& arguments) {
-  const QString launcher = preference::launcher.get();
+QStringList train_command(const QStringList& arguments, bool is_remote) {
+  const QString launcher = is_remote ? QString() : preference::launcher.get();
   wordexp_t parts{};
   if (wordexp(launcher.toLocal8Bit(), &parts, WRDE_NOCMD) != 0) {
     throw InputError(
@@ -25,17 +26,22 @@ QStringList train_command(const QStringList& arguments) {
   QStringList words;
   for (std::size_t word = 0; word < parts.we_wordc; ++word) words << QString::fromLocal8Bit(parts.we_wordv[word]);
   wordfree(&parts);
+  if (!words.isEmpty() && QFileInfo(words.front()).fileName() == "sbatch") {
+    throw InputError(
+        QCoreApplication::translate(
+            "Launcher", "sbatch is no launcher. Add the cluster under File, Targets, and choose it under “Run on”.")
+            .toStdString());
+  }
   words << stagecraft_program() << "train" << arguments;
   if (const int seconds = preference::stall_seconds.get()) words << "--stall-timeout" << QString::number(seconds);
   return words;
 }
 
 QString shell_text(const QStringList& words, int columns) {
-  static const QRegularExpression kPlain(R"(\A[\w@%+=:,./-]+\z)");
   QStringList phrases;  // an option with its value
-  for (QString word : words) {
+  for (const QString& word : words) {
     if (phrases.isEmpty() || word.startsWith("--")) phrases << QString();
-    phrases.back() += ' ' + (kPlain.match(word).hasMatch() ? word : '\'' + word.replace('\'', R"('\'')") + '\'');
+    phrases.back() += ' ' + QString::fromStdString(quoted_word(word.toStdString()));
   }
   QString text;
   for (const QString& phrase : std::as_const(phrases)) {

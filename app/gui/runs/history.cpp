@@ -9,6 +9,7 @@
 #include <numeric>
 #include <ostream>
 
+#include "app/gui/common/csv.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/indices.h"
@@ -30,7 +31,7 @@ void each_row(const QString& folder, const std::function<void(const std::map<QSt
   for (QByteArray line = file.readLine(); line.endsWith('\n'); line = file.readLine()) {
     std::map<QString, QByteArray> cells;
     const auto put = [&](const QString& key, const QJsonValue& value) {
-      cells[key] = value.isDouble() ? value.toJson() : QByteArray();
+      cells[key] = value.isDouble() || value.isBool() ? value.toJson() : QByteArray();
     };
     const QJsonObject step = QJsonDocument::fromJson(line).object();
     for (auto entry = step.begin(); entry != step.end(); ++entry) {
@@ -40,13 +41,6 @@ void each_row(const QString& folder, const std::function<void(const std::map<QSt
     }
     if (!cells.empty()) use(cells);
   }
-}
-
-/// A spreadsheet would take a cell that starts like a formula for one.
-std::string csv_text(QString text) {
-  if (!text.isEmpty() && QString("=+-@\t\r").contains(text.front())) text.prepend('\'');
-  const bool plain = std::ranges::none_of(text, [](QChar letter) { return QString("\",\r\n").contains(letter); });
-  return (plain ? text : '"' + text.replace('"', "\"\"") + '"').toStdString();
 }
 
 }  // namespace
@@ -75,11 +69,19 @@ bool History::read(QDeadlineTimer deadline) {
 
 void History::add(const StepMetrics& metrics) {
   const auto step = static_cast<double>(metrics.step);
-  if (!loss.empty() && step <= loss.points().back().x()) reject("step {} is out of order.", metrics.step);
+  if (step <= (loss.empty() ? 0 : loss.points().back().x())) reject("step {} is out of order.", metrics.step);
   loss.append(step, metrics.loss);
+  if (elapsed.empty()) elapsed.append(0, 0);
+  elapsed.append(step, std::max(metrics.elapsed_seconds, elapsed.points().back().y() + 1e-6));
+  if (metrics.epoch == 2 && epoch_steps == 0) epoch_steps = metrics.step - 1;
+  if (metrics.predicted_step_seconds) predicted_seconds.append(step - 1, *metrics.predicted_step_seconds);
+  if (metrics.paused_seconds || metrics.replanned)
+    events.push_back({metrics.replanned == true ? Event::Kind::new_plan : Event::Kind::pause, step - 1});
+  if (metrics.checkpoint_seconds) events.push_back({Event::Kind::checkpoint, step});
   learning_rate.append(step, metrics.learning_rate);
   throughput.append(step, metrics.samples_per_second);
   if (metrics.test_top5_accuracy) test_top5.append(step, *metrics.test_top5_accuracy);
+  if (metrics.test_perplexity) test_perplexity = metrics.test_perplexity;
   if (metrics.test_loss) test_loss.append(step, *metrics.test_loss);
   if (metrics.test_accuracy) test_accuracy.append(step, *metrics.test_accuracy);
   add_each(utilization, step, metrics.utilization);

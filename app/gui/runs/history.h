@@ -13,6 +13,13 @@ namespace stagecraft::gui {
 /// A run's metrics.jsonl as series, read while it grows, whoever writes it.
 class History {
  public:
+  /// Something that happened after a step.
+  struct Event {
+    enum class Kind { checkpoint, pause, new_plan };
+    Kind kind = Kind::checkpoint;
+    double step = 0;
+  };
+
   explicit History(QString file) : file_(std::move(file)) {}
 
   /// Takes in what was written since the last call, or as much as the deadline allows. Returns whether there was any.
@@ -26,8 +33,14 @@ class History {
   double step_seconds() const;
 
   Series loss, test_loss, test_accuracy, test_top5, learning_rate, throughput;
+  std::optional<double> test_perplexity;   ///< the latest
   Series mean_utilization, peak_memory;    ///< over the devices
   std::deque<Series> utilization, memory;  ///< per device; a deque, since plots refer to its elements
+
+  Series elapsed;            ///< seconds, from step 0
+  Series predicted_seconds;  ///< of a step, from each step on at which the trainer was started
+  std::vector<Event> events;
+  std::int64_t epoch_steps = 0;  ///< 0 until the second epoch
 
  private:
   void add(const StepMetrics& metrics);

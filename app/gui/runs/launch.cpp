@@ -36,8 +36,18 @@ QString Launch::put_plan(const Settings& plan) const {
   return plan_path();
 }
 
-void Launch::start(const QStringList& arguments, int attempt) const {
-  const QStringList words = train_command(arguments + QStringList(kJsonLogOption));
+void Launch::put_target_options(const QStringList& options) const {
+  folder_.mkpath(".");
+  write_file(folder_.filePath("target").toStdString(), options.join(QChar::Null).toStdString());
+}
+
+QStringList Launch::target_options() const {
+  return tail_of(folder_.filePath("target"), kErrorBytes).split(QChar::Null, Qt::SkipEmptyParts);
+}
+
+void Launch::start(const QStringList& arguments, int attempt, bool is_remote) const {
+  QStringList words = train_command(arguments + QStringList(kJsonLogOption), is_remote);
+  if (is_remote) words << "--detach";
   folder_.mkpath(".");
   QFile::remove(folder_.filePath("cancelled"));
   write_file(output_path().toStdString(), "$ " + shell_text(words).toStdString() + '\n');
@@ -65,14 +75,27 @@ void Launch::cancel() const {
 
 void Launch::forget() const { QDir(folder_).removeRecursively(); }
 
-QStringList Launch::output(bool only_errors) const {
+QStringList events_in(const QString& path, bool only_errors) {
   QStringList texts;
-  for (const QString& line : tail_of(output_path(), kErrorBytes).split('\n', Qt::SkipEmptyParts)) {
+  for (const QString& line : tail_of(path, kErrorBytes).split('\n', Qt::SkipEmptyParts)) {
     const LogEvent event = parse_event(line.toStdString());
     if (only_errors ? event.kind == LogEvent::Kind::error : event.kind != LogEvent::Kind::progress)
       texts << message_text(event.message);
   }
   return texts;
+}
+
+QStringList Launch::output(bool only_errors) const { return events_in(output_path(), only_errors); }
+
+Diagnostic Launch::cause(int attempts) const {
+  Diagnostic cause;
+  if (!exists() || attempts > recorded(1) + 1) return cause;
+  for (const QString& line : tail_of(output_path(), kErrorBytes).split('\n', Qt::SkipEmptyParts)) {
+    if (LogEvent event = parse_event(line.toStdString());
+        event.kind == LogEvent::Kind::error && !event.message.code.empty())
+      cause = std::move(event.message);
+  }
+  return cause;
 }
 
 QString Launch::error(bool or_last_lines) const {

@@ -3,6 +3,7 @@
 #include <QCoreApplication>
 #include <QDir>
 
+#include "core/base/diagnostic.h"
 #include "core/plan/plan_file.h"
 
 namespace stagecraft::gui {
@@ -18,7 +19,10 @@ class Launch {
   /// Writes a plan for the trainer to read, and returns its path. This and `start` throw InputError.
   QString put_plan(const Settings& plan) const;
   /// `attempt` is that of the run so far; 0 for a new one.
-  void start(const QStringList& arguments, int attempt) const;
+  void start(const QStringList& arguments, int attempt, bool is_remote) const;
+  /// Keeps --on and what goes with it, for another try.
+  void put_target_options(const QStringList& options) const;
+  QStringList target_options() const;
   /// For a trainer that does not watch its folder yet.
   void cancel() const;
   void forget() const;
@@ -34,6 +38,8 @@ class Launch {
   QString output_path() const { return folder_.filePath("output.txt"); }
   /// The errors that the trainer printed; with `or_last_lines`, else the end of what it or its launcher did.
   QString error(bool or_last_lines) const;
+  /// The last of those errors, unless another trainer has had the run since; else empty.
+  Diagnostic cause(int attempts) const;
 
  private:
   qint64 recorded(int index) const;
@@ -43,5 +49,7 @@ class Launch {
 
 /// The end of a text file, in whole lines; empty if there is none.
 QString tail_of(const QString& path, qint64 bytes);
+/// The last messages in a file of `stagecraft --log-json`, without its progress.
+QStringList events_in(const QString& path, bool only_errors = false);
 
 }  // namespace stagecraft::gui

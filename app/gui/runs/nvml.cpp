@@ -18,6 +18,22 @@ Nvml::~Nvml() {
 }
 
 GpuReading Nvml::read(const std::string& uuid) {
+  void* device = nullptr;
+  return ready_ && call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device) ? read_device(device) : GpuReading();
+}
+
+std::vector<GpuReading> Nvml::read_all() {
+  std::vector<GpuReading> readings;
+  unsigned count = 0;
+  if (!ready_ || !call("nvmlDeviceGetCount_v2", &count)) return readings;
+  for (unsigned index = 0; index < count; ++index) {
+    if (void* device = nullptr; call("nvmlDeviceGetHandleByIndex_v2", index, &device))
+      readings.push_back(read_device(device));
+  }
+  return readings;
+}
+
+GpuReading Nvml::read_device(void* device) {
   // As nvmlUtilization_t and nvmlMemory_t.
   struct {
     unsigned gpu, memory;
@@ -25,9 +41,7 @@ GpuReading Nvml::read(const std::string& uuid) {
   struct {
     std::uint64_t total, free, used;
   } bytes{};
-  void* device = nullptr;
   GpuReading reading;
-  if (!ready_ || !call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device)) return reading;
   if (call("nvmlDeviceGetUtilizationRates", device, static_cast<void*>(&percent))) {
     reading.utilization = percent.gpu / 100.0;
   }

@@ -3,6 +3,7 @@
 #include <QLibrary>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace stagecraft::gui {
 
@@ -29,10 +30,14 @@ class Nvml {
   /// Empty without the library, or for a GPU of another machine. NVML and CUDA number GPUs differently, so only the
   /// UUID identifies one.
   GpuReading read(const std::string& uuid);
+  /// One for each GPU of this machine.
+  std::vector<GpuReading> read_all();
 
  private:
   template <typename... Arguments>
   bool call(const char* name, Arguments... arguments);
+
+  GpuReading read_device(void* device);
 
   QLibrary library_;
   bool ready_;

@@ -14,7 +14,8 @@ constexpr int kScanMilliseconds = 3000;
 constexpr int kListSliceMilliseconds = 20;
 
 bool holds_run(const QString& folder) {
-  return QDir(folder).exists(kStatusFile) || (QFileInfo(folder).isDir() && Launch(folder).exists());
+  return QDir(folder).exists(kStatusFile) || QDir(folder).exists(kRemoteFile) ||
+         (QFileInfo(folder).isDir() && Launch(folder).exists());
 }
 
 }  // namespace
@@ -99,7 +100,7 @@ void RunList::scan() {
   if (runs_ != before) emit listed();
 }
 
-Run& RunList::start(const Settings& plan) {
+Run& RunList::start(const Settings& plan, const QStringList& target_options) {
   const QString folder = new_run_folder(plan.model);
   if (!QDir().mkpath(folder)) {
     throw InputError(
@@ -107,7 +108,7 @@ Run& RunList::start(const Settings& plan) {
   }
   auto run = std::make_unique<Run>(folder, this);
   try {
-    run->start(plan);
+    run->start(plan, target_options);
   } catch (const InputError&) {
     Launch(folder).forget();
     QDir().rmdir(folder);

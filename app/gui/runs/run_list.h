@@ -24,7 +24,7 @@ class RunList : public QObject {
   /// The newest first.
   const QList<Run*>& runs() const { return runs_; }
   /// Throws InputError if the trainer cannot be started.
-  Run& start(const Settings& plan);
+  Run& start(const Settings& plan, const QStringList& target_options = {});
   Run& open(const QString& folder);
   /// Whether the run is listed only because it was opened.
   static bool is_from_elsewhere(const Run& run);

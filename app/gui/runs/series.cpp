@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace stagecraft::gui {
 namespace {
@@ -26,6 +27,26 @@ std::optional<QPointF> Series::nearest(double step) const {
   const std::size_t after = std::min(index_of(step), points_.size() - 1);
   const bool earlier = after > 0 && step - points_[after - 1].x() < points_[after].x() - step;
   return points_[earlier ? after - 1 : after];
+}
+
+double Series::value_at(double step) const {
+  const auto after = std::ranges::lower_bound(points_.begin() + 1, points_.end() - 1, step, {}, &QPointF::x);
+  return std::lerp(after[-1].y(), after->y(), (step - after[-1].x()) / (after->x() - after[-1].x()));
+}
+
+double Series::step_at(double value) const {
+  const auto after = std::ranges::lower_bound(points_.begin() + 1, points_.end() - 1, value, {}, &QPointF::y);
+  return std::lerp(after[-1].x(), after->x(), (value - after[-1].y()) / (after->y() - after[-1].y()));
+}
+
+void Smoothing::catch_up(const Series& source) {
+  for (const QPointF& point : std::span(source.points()).subspan(series_.points().size())) {
+    if (!std::isnan(point.y())) {
+      sum_ = std::lerp(point.y(), sum_, weight_);
+      total_ = std::lerp(1.0, total_, weight_);
+    }
+    series_.append(point.x(), std::isnan(point.y()) ? point.y() : sum_ / total_);
+  }
 }
 
 void Series::widen(Extremes& extremes, std::size_t index) const {

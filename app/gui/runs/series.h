@@ -16,6 +16,10 @@ class Series {
   bool empty() const { return points_.empty(); }
   /// The point whose step is closest.
   std::optional<QPointF> nearest(double step) const;
+  /// On the line between the nearest points, also beyond the ends. It needs two.
+  double value_at(double step) const;
+  /// The reverse, for values that ascend.
+  double step_at(double value) const;
   /// What draws the steps from `first` to `last` on so many columns of pixels: each column's lowest and highest point,
   /// so that a spike survives, and a point beyond either end. Its cost hardly grows with the length.
   std::vector<QPointF> outline(double first, double last, int columns) const;
@@ -32,6 +36,22 @@ class Series {
 
   std::vector<QPointF> points_;
   std::vector<Extremes> blocks_;
+};
+
+/// The exponential moving average of a growing series, without a bias towards 0 at its start: TensorBoard's.
+class Smoothing {
+ public:
+  /// `weight` is that of the past, below 1.
+  explicit Smoothing(double weight) : weight_(weight) {}
+
+  void catch_up(const Series& source);
+  const Series& series() const { return series_; }
+
+ private:
+  double weight_;
+  double sum_ = 0;
+  double total_ = 0;
+  Series series_;
 };
 
 }  // namespace stagecraft::gui

@@ -10,8 +10,10 @@
 #include <QToolTip>
 #include <QTranslator>
 
+#include <array>
 #include "app/gui/common/preferences.h"
 #include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/controls.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -41,6 +43,11 @@ class FlatStyle : public QProxyStyle {
       case PE_FrameLineEdit: return fill_rounded(painter, option->rect, Qt::transparent, outline(*option));
       case PE_IndicatorCheckBox:
       case PE_IndicatorItemViewItemCheck: return draw_check(*option, painter);
+      case PE_FrameFocusRect:
+        if (qobject_cast<const QAbstractButton*>(widget) == nullptr)
+          return QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (option->state & State_KeyboardFocusChange) draw_focus(*widget, painter);
+        return;
       case PE_FrameTabWidget:
       case PE_FrameTabBarBase:
       case PE_FrameStatusBarItem: return;
@@ -102,6 +109,16 @@ class FlatStyle : public QProxyStyle {
     return QProxyStyle::pixelMetric(metric, option, widget);
   }
 
+  // The file dialog's own arrows are black on any palette.
+  QIcon standardIcon(StandardPixmap icon, const QStyleOption* option, const QWidget* widget) const override {
+    switch (icon) {
+      case SP_ArrowBack: return make_icon("back");
+      case SP_ArrowForward: return make_icon("forward");
+      case SP_FileDialogToParent: return make_icon("up");
+      default: return QProxyStyle::standardIcon(icon, option, widget);
+    }
+  }
+
   int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
                 QStyleHintReturn* result) const override {
     if (hint == SH_DialogButtonBox_ButtonsHaveIcons) return 0;
@@ -114,6 +131,16 @@ class FlatStyle : public QProxyStyle {
     if (option.state & State_HasFocus) return accent_color(option.palette);
     return tint(option.palette, QApplication::palette().color(QPalette::Text),
                 option.state & State_Enabled ? 0.28F : 0.14F);
+  }
+
+  /// A ring that shows on any fill.
+  static void draw_focus(const QWidget& button, QPainter* painter) {
+    painter->save();
+    painter->setRenderHint(QPainter::Antialiasing);
+    painter->setBrush(Qt::NoBrush);
+    painter->setPen(QPen(text_color(QApplication::palette()), 2));
+    painter->drawRoundedRect(QRectF(button.rect()).adjusted(1, 1, -1, -1), kRadius, kRadius);
+    painter->restore();
   }
 
   static void draw_button(const QStyleOption& option, QPainter* painter) {
@@ -166,6 +193,11 @@ QPalette palette_for(bool dark) {
   return colors;
 }
 
+/// Words of the file dialog that Qt's own Chinese catalogue lacks.
+[[maybe_unused]] constexpr std::array kQtWords{QT_TRANSLATE_NOOP("QFileDialog", "&Look in:"),
+                                               QT_TRANSLATE_NOOP("QFileDialog", "Files of &type:"),
+                                               QT_TRANSLATE_NOOP("QAbstractFileIconProvider", "Folder")};
+
 void apply_language(const QLocale& locale) {
   qDeleteAll(qApp->findChildren<QTranslator*>());
   const auto install = [](const QString& file) {
@@ -179,6 +211,8 @@ void apply_language(const QLocale& locale) {
 }
 
 }  // namespace
+
+double text_scale() { return qApp->property("text_scale").toDouble() > 1 ? kProjectorScale : 1; }
 
 void apply_appearance() {
   static const QFont kDesktopFont = QApplication::font();
@@ -198,7 +232,8 @@ void apply_appearance() {
     font.setFamilies({font.family(), "Noto Sans CJK SC"});
     qputenv("QT_NO_SYNTHESIZED_BOLD", "1");  // Qt would thicken this variable font's bold again, until strokes merge
   }
-  if (preference::projector.get()) font.setPointSizeF(font.pointSizeF() * kProjectorScale);
+  qApp->setProperty("text_scale", preference::projector.get() ? kProjectorScale : 1);
+  font.setPointSizeF(font.pointSizeF() * text_scale());
   QApplication::setFont(font);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QColor>
+#include <QPainter>
 #include <QPalette>
 #include <array>
 #include <cmath>
@@ -28,6 +29,12 @@ inline bool is_dark(const QPalette& palette) { return palette.color(QPalette::Ba
 inline QColor accent_color(const QPalette& palette) { return {is_dark(palette) ? 0x56b4e9U : 0x0072b2U}; }
 inline QColor error_color(const QPalette& palette) { return {is_dark(palette) ? 0xff8a70U : 0xc0361cU}; }
 inline QColor good_color(const QPalette& palette) { return {is_dark(palette) ? 0x3fcf9fU : 0x00795aU}; }
+
+/// Hatched, as a device is wherever it has nothing to do.
+inline void paint_idle(QPainter& painter, const QPalette& palette, const QRectF& box) {
+  painter.fillRect(box, tint(palette, text_color(palette), 0.04F));
+  painter.fillRect(box, QBrush(tint(palette, text_color(palette), 0.25F), Qt::BDiagPattern));
+}
 
 /// Black or white, whichever reads better.
 inline QColor ink_on(const QColor& fill) { return qGray(fill.rgb()) > 125 ? Qt::black : Qt::white; }

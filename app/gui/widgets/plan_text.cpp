@@ -1,5 +1,6 @@
 #include "app/gui/widgets/plan_text.h"
 
+#include <ranges>
 #include "app/gui/common/text.h"
 #include "app/gui/document/outline.h"
 #include "app/gui/widgets/colors.h"
@@ -45,17 +46,42 @@ QString tensor_text(const Dag& dag, const Costs& costs, int tensor) {
   return (shape.empty() ? QString() : shape_text(shape) + ", ") + bytes_text(costs.tensor_bytes[tensor]);
 }
 
+QString operator_name(const DagNode& node) {
+  const QString name = QString::fromStdString(node.op);
+  return name.endsWith('_') ? name.chopped(1) : name;
+}
+
 QString node_name(const Dag& dag, int node) {
   const DagNode& it = dag.nodes[node];
+  if (it.module.empty()) return QString::fromStdString(it.name);
   const auto shares_module = [&](const DagNode& other) { return &other != &it && is_within(other.module, it.module); };
-  return QString::fromStdString(it.module.empty() || std::ranges::any_of(dag.nodes, shares_module) ? it.name
-                                                                                                   : it.module);
+  if (std::ranges::none_of(dag.nodes, shares_module)) return QString::fromStdString(it.module);
+  const QString module = QString::fromStdString(it.module), op = operator_name(it);
+  const QString name = module.section('.', -1) == op ? module : module + '.' + op;
+  const auto is_twin = [&](const DagNode& other) { return other.op == it.op && other.module == it.module; };
+  const auto earlier = std::count_if(dag.nodes.begin(), dag.nodes.begin() + node, is_twin);
+  return earlier > 0 ? QString("%1 #%2").arg(name).arg(earlier + 1) : name;
 }
 
 QString node_list(const Dag& dag, const std::vector<int>& nodes, int most) {
   QStringList names;
   for (int i = 0; i < std::min(most, count_of(nodes)); ++i) names << node_name(dag, nodes[i]);
   return names.join(", ") + (count_of(nodes) > most ? QString(" +%1").arg(count_of(nodes) - most) : QString());
+}
+
+QString devices_text(const std::vector<int>& devices) {
+  constexpr int kMostRuns = 4;
+  std::vector<std::pair<int, int>> runs;
+  for (const int device : devices) {
+    if (runs.empty() || runs.back().second != device) runs.emplace_back(device, device);
+    ++runs.back().second;
+  }
+  QStringList parts;
+  for (const auto& [first, end] : std::views::take(runs, kMostRuns)) {
+    parts << (end - first == 1 ? QString::number(first)
+                               : QString(end - first == 2 ? "%1, %2" : "%1–%2").arg(first).arg(end - 1));
+  }
+  return parts.join(", ") + (count_of(runs) > kMostRuns ? ", …" : "");
 }
 
 QString pass_letter(Action action) {

@@ -6,8 +6,10 @@
 #include <functional>
 #include <vector>
 
+#include <QStringList>
 #include "core/plan/profile.h"
 #include "core/schedule/action.h"
+#include "core/simulate/simulator.h"
 
 namespace stagecraft::gui {
 
@@ -27,10 +29,14 @@ QColor change_color(const QPalette& palette, double change);
 QString shape_text(const std::string& shape);
 /// "B×16×32×32, 1.00 MiB"
 QString tensor_text(const Dag& dag, const Costs& costs, int tensor);
-/// As users know it: by its module if no other node has that, else by its own name.
+/// Without the mark of one that works in place.
+QString operator_name(const DagNode& node);
+/// As users know it, by its module: "layer1.0.conv1", "layer1.0.add", or "layer1.0.relu #2" for a second call.
 QString node_name(const Dag& dag, int node);
 /// "relu, conv1 +3"
 QString node_list(const Dag& dag, const std::vector<int>& nodes, int most);
+/// "0, 2", or "4–7" for three or more in a row. They must ascend.
+QString devices_text(const std::vector<int>& devices);
 /// As in PyTorch's schedule files; they are notation, and so not translated. Empty for what is no pass.
 QString pass_letter(Action action);
 

@@ -48,20 +48,20 @@ void ImageFinder::add_images(const std::string& folder, const FolderContents& co
     if (kind == ImageExtension::foreign || kind == ImageExtension::raw) {
       foreign.push_back(name);
     } else if (kind == ImageExtension::usual || !as_version_2_) {
-      paths.push_back(fmt::format("{}/{}", folder, name));
+      paths.push_back((fs::path(folder) / name).string());
       stems.insert(without_extension(name));
     }
   }
   if (as_version_2_) return;
   for (const std::string& name : foreign) {
     if (stems.contains(without_extension(name))) continue;  // it has been converted
-    const std::string path = fmt::format("{}/{}", folder, name);
+    const std::string path = (fs::path(folder) / name).string();
     const bool raw = image_extension_of(name) == ImageExtension::raw;
     if (!raw) paths.push_back(path);
     if (raw || !starts_as_image(path)) foreign_.add(path);
   }
   for (const std::string& name : contents.others) {
-    const std::string path = fmt::format("{}/{}", folder, name), extension = extension_of(name);
+    const std::string path = (fs::path(folder) / name).string(), extension = extension_of(name);
     if (contains(kSidecars, extension) || !starts_as_image(path)) continue;
     // One such as 1.jpg.bak is seldom meant.
     extension.empty() ? paths.push_back(path) : misnamed_.add(path);
@@ -71,7 +71,8 @@ void ImageFinder::add_images(const std::string& folder, const FolderContents& co
 std::vector<std::string> ImageFinder::images_of_class(const fs::path& folder) {
   // A link that leads back up would bring in the other classes, so the folders above count as seen.
   std::set<fs::path> seen;
-  for (fs::path above = fs::canonical(folder.parent_path()); seen.insert(above).second;) above = above.parent_path();
+  const fs::path parent = (fs::absolute(folder) / "..").lexically_normal();
+  for (fs::path above = fs::canonical(parent); seen.insert(above).second;) above = above.parent_path();
 
   std::vector<std::string> paths;
   for (std::vector<fs::path> open{folder}; !open.empty();) {

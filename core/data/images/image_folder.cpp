@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/data/codecs/decode.h"
 #include "core/data/fingerprint.h"
 #include "core/data/hold_out.h"
+#include "core/data/images/image_finder.h"
 #include "core/data/images/image_listing.h"
 #include "core/data/images/labelled_images.h"
 #include "core/data/images/preprocess.h"
@@ -70,7 +72,7 @@ DataSpec spec_of(const std::shared_ptr<const ImageListing>& listing, const DataR
                 .class_counts = std::vector<std::int64_t>(listing->classes.size()),
                 .fingerprint = [listing] { return fingerprint_of(*listing); }};
   for (const ImageFile& file : listing->train) ++spec.class_counts[file.target];
-  if (request.images) return spec;  // it is a run's, or is scored by one
+  if (request.of_run) return spec;
   if (listing->test.empty() && !request.test_share && !listing->caltech) {
     spec.notes.emplace_back(
         diagnose("no-test-folder",
@@ -105,6 +107,8 @@ class ImageFolder final : public LabelledImages {
 
   std::int64_t class_of(Split split, std::int64_t index) const override { return file_of(split, index).target; }
 
+  std::string name_of(Split split, std::int64_t index) const override { return file_of(split, index).path; }
+
   const ImageFile& file_of(Split split, std::int64_t index) const {
     return (split == Split::train ? listing_->train : listing_->test)[index];
   }
@@ -115,6 +119,17 @@ class ImageFolder final : public LabelledImages {
 };
 
 }  // namespace
+
+std::shared_ptr<const Dataset> open_loose_images(const std::filesystem::path& path, const DataRequest& request) {
+  const auto listing = std::make_shared<ImageListing>(ImageListing{.classes = {""}});
+  ImageFinder finder(/*as_version_2=*/false);
+  for (std::string& file : is_file(path) ? std::vector{path.string()} : finder.images_of_class(path))
+    listing->train.push_back({std::move(file)});
+  listing->notes = finder.notes();
+  if (listing->train.empty()) return nullptr;
+  return std::make_shared<ImageFolder>(
+      listing, Preparation(natural_size(path, listing->train), request, path.string(), false), request);
+}
 
 std::shared_ptr<const Dataset> open_image_folder(const std::filesystem::path& root, const DataRequest& request) {
   const auto listing = std::make_shared<const ImageListing>(list_images(root, request.as_version_2));

@@ -68,7 +68,10 @@ Batch LabelledImages::read(Split split, std::span<const std::int64_t> indices,
   batch.targets = allocate_batch(*spec_.targets, batch.samples);
   auto* target = reinterpret_cast<std::int64_t*>(batch.targets->bytes.data());
   if (form == SampleForm::unread) {
-    for (const std::int64_t index : indices) *target++ = class_of(split, index);
+    for (const std::int64_t index : indices) {
+      *target++ = class_of(split, index);
+      batch.names.push_back(name_of(split, index));
+    }
     return batch;
   }
   batch.inputs.push_back(allocate_batch({.type = type}, batch.samples));
@@ -81,6 +84,7 @@ Batch LabelledImages::read(Split split, std::span<const std::int64_t> indices,
     try {
       load_pixels(split, index, seed, {room.first(type.bytes()), as_bytes ? nullptr : &pixel_scale_});
       *target++ = class_of(split, index);
+      batch.names.push_back(name_of(split, index));
       room = room.subspan(type.bytes());
     } catch (const InputError& error) {
       if (!spec_.may_skip) throw;

@@ -35,6 +35,7 @@ class LabelledImages : public Dataset {
   virtual void load_pixels(Split split, std::int64_t index, std::optional<std::uint64_t> seed,
                            const PixelSink& sink) const = 0;
   virtual std::int64_t class_of(Split split, std::int64_t index) const = 0;
+  virtual std::string name_of(Split /*split*/, std::int64_t /*index*/) const { return {}; }
 
  private:
   Batch read(Split split, std::span<const std::int64_t> indices, std::optional<std::uint64_t> augmentation_seed,

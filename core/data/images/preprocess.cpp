@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/data/images/labelled_images.h"
+#include "core/data/images/resample.h"
 #include "core/data/random.h"
 
 namespace stagecraft {
@@ -116,6 +117,8 @@ Preparation::Preparation(ImageSize natural, const DataRequest& request, const st
     adopt(request.images->mean, "mean", size_.channels, normalisation_.mean);
     adopt(request.images->deviation, "std", size_.channels, normalisation_.deviation);
   }
+  if (request.images && request.images->shape == Shape{size_.channels, size_.height, size_.width})
+    fit_ = request.images->fit;
   adopt(request.mean, "mean", size_.channels, normalisation_.mean);
   adopt(request.deviation, "std", size_.channels, normalisation_.deviation);
 }
@@ -130,11 +133,8 @@ ImageSettings Preparation::settings() const {
     }
     return numbers;
   };
-  return {{size_.channels, size_.height, size_.width},
-          leaves_margin_,
-          of_channels(normalisation_.mean),
-          of_channels(normalisation_.deviation),
-          flips_};
+  return {{size_.channels, size_.height, size_.width}, leaves_margin_, of_channels(normalisation_.mean),
+          of_channels(normalisation_.deviation),       flips_,         fit_};
 }
 
 // A twelfth of a small image shows too little, however far it is then enlarged.
@@ -149,8 +149,8 @@ ImageNeed Preparation::need_of(ImageSize original, std::optional<std::uint64_t> 
 }
 
 Image Preparation::apply(Image image, ImageSize original, std::optional<std::uint64_t> seed) const {
-  if (!is_large(original)) {
-    image = fit_image(std::move(image), size_);
+  if (!is_large(original) || (fit_ && !seed)) {
+    image = fit_ ? fit_as_processor(image, *fit_, size_) : fit_image(std::move(image), size_);
     if (seed) image = crop_and_flip(image, *seed, flips_);
   } else if (seed) {
     const auto [region, flip] = random_crop(original, *seed);

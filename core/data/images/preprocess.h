@@ -56,6 +56,7 @@ class Preparation {
   Normalisation normalisation_{};
   bool flips_;
   bool leaves_margin_;
+  std::optional<ImageFit> fit_;
 };
 
 }  // namespace stagecraft

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/data/images/labelled_images.h"
 #include "core/data/sources/folder_contents.h"
+#include "core/data/sources/sequences.h"
 #include "core/data/store/unpack.h"
 #include "core/io/safetensors.h"
 #include "core/io/zip_archive.h"
@@ -136,6 +137,21 @@ std::map<std::string, std::string> roles_of(const std::vector<std::string>& name
   return roles;
 }
 
+/// Zeros for the targets of images, and for a model's input that takes labels.
+void add_missing_labels(Arrays& arrays, const DataRequest& request) {
+  if (arrays.empty() || arrays.begin()->second.shape().empty()) return;
+  const auto add = [&, samples = arrays.begin()->second.shape().front()](const std::string& name, TensorType type) {
+    type.shape.insert(type.shape.begin(), samples);
+    const auto zeros = [](std::int64_t, std::span<std::byte> out) { std::ranges::fill(out, std::byte()); };
+    arrays.emplace(name, StoredArray({name, type.bytes(), zeros}, type));
+  };
+  std::erase_if(arrays, [](const auto& it) { return it.first.starts_with("test_") || it.first == "targets"; });
+  if (request.images) add("targets", {DType::int64});
+  for (const Field& input : request.inputs) {
+    if (role_of_input(input.name) == InputRole::labels) add(input.name, input.type);
+  }
+}
+
 /// `read` gives the array of one of the names in `all`.
 template <typename Read>
 std::shared_ptr<const Dataset> open_by_roles(StoredTensors all, const DataRequest& request, ArrayHabits habits,
@@ -145,6 +161,7 @@ std::shared_ptr<const Dataset> open_by_roles(StoredTensors all, const DataReques
     arrays.emplace(role, read(name));
     if (role == "targets" && name != role) all.targets_name = name;
   }
+  if (request.unlabelled) add_missing_labels(arrays, request);
   return open_arrays(std::move(all), arrays, {.flips = request.as_version_2}, request, habits);
 }
 

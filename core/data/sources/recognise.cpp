@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/base/run_layout.h"
 #include "core/base/text.h"
 #include "core/data/fingerprint.h"
 #include "core/data/images/image_folder.h"
@@ -18,6 +19,7 @@
 #include "core/data/sources/folder_contents.h"
 #include "core/data/sources/idx_files.h"
 #include "core/data/sources/sequences.h"
+#include "core/data/sources/token_arrays.h"
 #include "core/data/store/unpack.h"
 
 namespace stagecraft {
@@ -89,6 +91,8 @@ class Opener {
  private:
   std::shared_ptr<const Dataset> open_folder(const fs::path& folder) {
     if (cifar_classes_in(folder) > 0) return open_cifar(folder, request_);
+    if (has_entry(folder, kTokensFile) && has_entry(folder, "train.input_ids"))
+      return open_token_arrays(folder, request_);
     const FolderContents contents = contents_of(folder);
     // Images that were made from a published set often lie beside it.
     if (std::ranges::any_of(contents.folders, is_training_folder)) return open_image_folder(folder, request_);
@@ -169,6 +173,10 @@ class Opener {
 }  // namespace
 
 std::shared_ptr<const Dataset> open_path(const fs::path& path, const DataRequest& request) {
+  if (request.unlabelled && request.images &&
+      (fs::is_directory(path) || image_extension_of(path) != ImageExtension::none)) {
+    if (auto images = open_loose_images(path, request)) return images;
+  }
   return Opener(request).open(path);
 }
 

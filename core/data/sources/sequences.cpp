@@ -112,6 +112,21 @@ InputRole role_of_input(const std::string& name) {
   return name == "token_type_ids" ? InputRole::token_types : InputRole::tokens;
 }
 
+Batch batch_of_tokens(const DataSpec& spec, const std::vector<std::string>& rows) {
+  Batch batch{.samples = count_of(rows)};
+  for (const Field& field : spec.inputs) {
+    const auto length = static_cast<std::size_t>(field.type.elements());
+    auto* out =
+        reinterpret_cast<std::int64_t*>(batch.inputs.emplace_back(allocate_batch(field, batch.samples)).bytes.data());
+    for (const std::string& row : rows) {
+      std::vector<std::uint8_t> tokens(row.begin(), row.end());
+      tokens.resize(length);
+      fill_input(role_of_input(field.name), tokens, {std::exchange(out, out + length), length});
+    }
+  }
+  return batch;
+}
+
 std::shared_ptr<const Dataset> open_tokens(const DataRequest& request) {
   return std::make_shared<Sequences>(DataSpec{.train_samples = 51'200, .test_samples = 512, .vocabulary = kVocabulary},
                                      length_for(request, 64), request, make_up_sentence);

@@ -12,6 +12,9 @@ InputRole role_of_input(const std::string& name);
 
 // Data for language models: the inputs are int64 tokens, and each one's target is the token after it.
 
+/// A batch of these rows of tokens, each filled up to the length of the data, and without targets.
+Batch batch_of_tokens(const DataSpec& spec, const std::vector<std::string>& rows);
+
 /// Sentences of a made-up language with 64 tokens, generated on demand from the sample's index.
 std::shared_ptr<const Dataset> open_tokens(const DataRequest& request);
 

@@ -11,8 +11,8 @@
 #include <stdexcept>
 
 #include "core/base/error.h"
+#include "core/base/folder_lock.h"
 #include "core/base/places.h"
-#include "core/data/store/folder_lock.h"
 #include "core/io/byte_source.h"
 
 namespace stagecraft {

@@ -13,9 +13,9 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/folder_lock.h"
 #include "core/base/hash.h"
 #include "core/base/indices.h"
-#include "core/data/store/folder_lock.h"
 #include "core/io/zip_archive.h"
 
 namespace stagecraft {

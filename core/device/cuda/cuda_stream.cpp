@@ -96,6 +96,7 @@ class CudaStream : public GpuStream {
   void* handle() const override { return raw(current()); }
   void run(const kernels::Update& update) override { C10_CUDA_CHECK(kernels::cuda::run(update, raw(current()))); }
   void run(const kernels::DropoutMask& mask) override { C10_CUDA_CHECK(kernels::cuda::run(mask, raw(current()))); }
+  void run(const kernels::Fused& pass) override { C10_CUDA_CHECK(kernels::cuda::run(pass, raw(current()))); }
   void run(const kernels::NormForward& pass) override { run_norm(pass); }
   void run(const kernels::NormBackward& pass) override { run_norm(pass); }
   const kernels::Convolver* convolver() const override { return &handles_.convolver_of(raw(current())); }

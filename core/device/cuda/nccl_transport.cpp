@@ -40,6 +40,14 @@ void in_group(const char* doing, const std::function<void()>& calls) {
 
 cudaStream_t handle_of(Stream& stream) { return static_cast<cudaStream_t>(static_cast<GpuStream&>(stream).handle()); }
 
+/// Only sums need a type, and those are of real numbers.
+ncclDataType_t nccl_type_of(at::ScalarType type) {
+  return type == at::kBFloat16 ? ncclBfloat16
+         : type == at::kHalf   ? ncclHalf
+         : type == at::kDouble ? ncclDouble
+                               : ncclFloat;
+}
+
 class NcclTransport : public Transport {
  public:
   // Communicators are made up front, in the same order in every process.
@@ -62,31 +70,21 @@ class NcclTransport : public Transport {
     }
   }
 
-  // One thread launches for all local members, while no lane computes. Otherwise a kernel could wait for one whose
-  // launch the driver holds back until the first has ended, as it may while a thread allocates memory or loads a
-  // kernel.
   void all_reduce(int team, int device, const at::Tensor& values, Stream& stream) override {
-    LocalTeam& local = teams_[team];
-    if (local.members.empty()) return;
-    Member& me = local.members.at(device);
-    me.values = values.data_ptr<float>();
-    me.count = static_cast<std::size_t>(values.numel());
-    me.stream = handle_of(stream);
-    local.meeting.wait_for(count_of(local.members));
-    if (device == local.members.begin()->first) {
-      std::unique_lock<std::mutex> next(turnstile_, std::defer_lock);
-      std::unique_lock<std::shared_mutex> alone(computing_, std::defer_lock);
-      if (local.members.size() > 1) {
-        next.lock();
-        alone.lock();
-      }
-      in_group("reduce", [&] {
-        for (const auto& [unused, it] : local.members)
-          check_nccl(ncclAllReduce(it.values, it.values, it.count, ncclFloat, ncclSum, it.communicator, it.stream),
-                     "reduce");
-      });
-    }
-    local.meeting.wait_for(count_of(local.members));
+    launch(team, device, values, stream, "reduce", [](const Member& it) {
+      return ncclAllReduce(it.values, it.values, it.count, it.type, ncclSum, it.communicator, it.stream);
+    });
+  }
+  void reduce_scatter(int team, int device, const at::Tensor& values, Stream& stream) override {
+    launch(team, device, values, stream, "reduce and scatter", [](const Member& it) {
+      return ncclReduceScatter(it.values, it.own_part(), it.count / it.ranks, it.type, ncclSum, it.communicator,
+                               it.stream);
+    });
+  }
+  void all_gather(int team, int device, const at::Tensor& values, Stream& stream) override {
+    launch(team, device, values, stream, "gather", [](const Member& it) {
+      return ncclAllGather(it.own_part(), it.values, it.bytes / it.ranks, ncclUint8, it.communicator, it.stream);
+    });
   }
 
   bool needs_turns() const override { return true; }
@@ -114,14 +112,46 @@ class NcclTransport : public Transport {
  private:
   struct Member {
     ncclComm_t communicator = nullptr;  ///< only read once connected, as check() runs on another thread
-    float* values = nullptr;            ///< of the reduction in hand, like the next two
-    std::size_t count = 0;
+    std::size_t rank = 0, ranks = 1;
+    std::byte* values = nullptr;  ///< of the call in hand, like the rest
+    std::size_t count = 0, bytes = 0;
+    ncclDataType_t type = ncclFloat;
     cudaStream_t stream = nullptr;
+
+    std::byte* own_part() const { return values + rank * (bytes / ranks); }
   };
   struct LocalTeam {
     std::map<int, Member> members;  ///< by local device; none in a team of one
     Meeting meeting;
   };
+
+  // One thread launches for all local members, while no lane computes. Otherwise a kernel could wait for one whose
+  // launch the driver holds back until the first has ended, as it may while a thread allocates memory or loads a
+  // kernel.
+  void launch(int team, int device, const at::Tensor& values, Stream& stream, const char* doing,
+              ncclResult_t (*call)(const Member&)) {
+    LocalTeam& local = teams_[team];
+    if (local.members.empty()) return;
+    Member& me = local.members.at(device);
+    me.values = static_cast<std::byte*>(values.data_ptr());
+    me.count = static_cast<std::size_t>(values.numel());
+    me.bytes = values.nbytes();
+    me.type = nccl_type_of(values.scalar_type());
+    me.stream = handle_of(stream);
+    local.meeting.wait_for(count_of(local.members));
+    if (device == local.members.begin()->first) {
+      std::unique_lock<std::mutex> next(turnstile_, std::defer_lock);
+      std::unique_lock<std::shared_mutex> alone(computing_, std::defer_lock);
+      if (local.members.size() > 1) {
+        next.lock();
+        alone.lock();
+      }
+      in_group(doing, [&] {
+        for (const auto& [unused, it] : local.members) check_nccl(call(it), doing);
+      });
+    }
+    local.meeting.wait_for(count_of(local.members));
+  }
 
   void connect(const std::vector<int>& devices, const std::map<int, c10::Device>& gpus) {
     constexpr const char* kDoing = "connect the GPUs";
@@ -146,7 +176,9 @@ class NcclTransport : public Transport {
       for (int rank = 0; rank < count_of(devices); ++rank) {
         if (!backend_.is_local(devices[rank])) continue;
         const c10::DeviceGuard guard(gpus.at(devices[rank]));
-        check_nccl(ncclCommInitRank(&team.members[devices[rank]].communicator, count_of(devices), id, rank), kDoing);
+        Member& member =
+            team.members[devices[rank]] = {.rank = static_cast<std::size_t>(rank), .ranks = devices.size()};
+        check_nccl(ncclCommInitRank(&member.communicator, count_of(devices), id, rank), kDoing);
       }
     });
   }

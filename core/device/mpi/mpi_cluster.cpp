@@ -13,6 +13,7 @@
 #include "core/base/indices.h"
 #include "core/device/mpi/mpi_calls.h"
 #include "core/device/mpi/mpi_watch.h"
+#include "core/device/mpi/pmi_bridge.h"
 
 namespace stagecraft {
 namespace {
@@ -34,6 +35,21 @@ class MpiGroup : public ProcessGroup {
   ~MpiGroup() override { MPI_Comm_free(&processes_); }
 
   void sum(std::span<float> values) override { sum_over(processes_, values, MPI_FLOAT); }
+  void sum_in(int member, std::span<float> values) override {
+    int own = 0;
+    check(MPI_Comm_rank(processes_, &own));
+    mpi::in_pieces(values, [&](float* data, int count) {
+      complete([&](MPI_Request* it) {
+        return MPI_Ireduce(own == member ? MPI_IN_PLACE : data, own == member ? data : nullptr, count, MPI_FLOAT,
+                           MPI_SUM, member, processes_, it);
+      });
+    });
+  }
+  void broadcast(int member, std::span<std::byte> bytes) override {
+    mpi::in_pieces(bytes, [&](std::byte* data, int count) {
+      complete([&](MPI_Request* it) { return MPI_Ibcast(data, count, MPI_BYTE, member, processes_, it); });
+    });
+  }
 
  private:
   MPI_Comm processes_;
@@ -42,6 +58,9 @@ class MpiGroup : public ProcessGroup {
 class MpiCluster final : public Cluster {
  public:
   explicit MpiCluster(int launched) {
+    // A site's own library knows its launcher.
+    if (const Launched own = launched_as(); !own.has_pmi && environment_text("STAGECRAFT_LIBMPI").empty())
+      start_pmi_bridge(own);
     int threads = 0;
     check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &threads));
     check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));

@@ -13,6 +13,7 @@
 namespace stagecraft {
 
 class LayerStreams;
+class Transport;
 class WeightQueue;
 
 /// The values of one pass, by ValueId.
@@ -22,6 +23,27 @@ enum class Mode {
   train,
   repeat,  ///< recomputation: the same results as in training, without its effects on buffers
   evaluate,
+};
+
+/// A worker's way to the other ranks of its tensor-parallel group.
+struct GroupLink {
+  Transport* transport = nullptr;
+  int team = -1;
+  int device = 0;
+};
+
+/// A layer's result, which selective recomputation keeps. It is good unless something has written to it.
+struct KeptProduct {
+  at::Tensor tensor;
+  std::int64_t version = 0;
+};
+
+/// The recipe's cross-entropy, which a head may work out with its logits.
+struct HeadLoss {
+  at::Tensor targets;  ///< undefined for the profiler, which takes any
+  std::int64_t ignored = 0;
+  double label_smoothing = 0;
+  at::Tensor sum;  ///< defined if it has
 };
 
 /// What an operation may need to know about the pass that it runs in.
@@ -36,6 +58,9 @@ struct PassContext {
   /// If set, it sees the frame just before the operation with the index `watched` runs.
   std::function<void(const Frame&)> watch;
   int watched = -1;
+  GroupLink group;
+  std::vector<KeptProduct>* products = nullptr;  ///< by ValueId, in a block that is recomputed selectively
+  HeadLoss* loss = nullptr;
 };
 
 inline std::uint64_t seed_of(const Operation& operation, const PassContext& pass) {

@@ -10,9 +10,13 @@
 
 #include "core/base/error.h"
 #include "core/engine/ops/aten_call.h"
+#include "core/engine/ops/attention_call.h"
 #include "core/engine/ops/dropout.h"
+#include "core/engine/ops/grouped_call.h"
 #include "core/engine/ops/layer_call.h"
+#include "core/engine/ops/lean_gradients.h"
 #include "core/engine/ops/scalar_call.h"
+#include "core/engine/ops/split_calls.h"
 #include "core/engine/ops/tensors.h"
 #include "core/engine/runtime/layer_streams.h"
 #include "core/engine/state/stage_state.h"
@@ -139,6 +143,14 @@ Call copy_call(const Operation& operation) {
   };
 }
 
+Call by_mode_call(const Operation& operation) {
+  return [trained = operation.value_of("self"), evaluated = operation.value_of("other"), result = operation.results[0]](
+             Frame& frame, const PassContext& pass) {
+    const c10::IValue& chosen = frame[pass.mode == Mode::evaluate ? evaluated : trained];
+    frame[result] = pass.mode == Mode::evaluate && chosen.isTensor() ? chosen.toTensor().clone() : chosen;
+  };
+}
+
 Call store_call(const Operation& operation, StageState& state) {
   return [&state, buffer = operation.value_of("self"), value = operation.value_of("value")](Frame& frame,
                                                                                             const PassContext& pass) {
@@ -147,12 +159,22 @@ Call store_call(const Operation& operation, StageState& state) {
 }
 
 Call plain_call(const Operation& operation, StageState& state) {
+  if (operation.target == kByMode) return by_mode_call(operation);
   if (operation.target == kRunBlock) return block_call(operation, operation.blocks[0], state);
   if (operation.target == kCond) return cond_call(operation, state);
   if (operation.target == kCopy) return copy_call(operation);
   if (operation.target == kStore) return store_call(operation, state);
   if (operation.target.starts_with("scalar::")) return make_scalar_call(operation);
-  if (has_own_mask(state.model().graph, operation)) return make_masked_call(operation, state.device());
+  if (operation.target == kExperts) return make_experts_call(operation);
+  if (Call call = make_split_call(operation)) return call;
+  if (is_product_by_groups(state.model().graph, operation)) return make_grouped_call(operation);
+  const bool is_masked = has_own_mask(state.model().graph, operation);
+  if (operation.target == kAttention) {
+    return make_attention_call(
+        operation, state, is_masked ? make_masked_call(operation, state.device()) : dispatcher_call(operation, state));
+  }
+  if (is_masked) return make_masked_call(operation, state.device());
+  if (Call call = make_lean_gradient_call(operation, state)) return call;
   const auto layer = layer_of(state.model().graph, operation);
   Call call = layer ? make_layer_call(*layer, operation.results.at(0), state) : Call();
   return call ? call : dispatcher_call(operation, state);
@@ -189,21 +211,29 @@ bool draws_random_numbers(const Operation& operation) {
   return draws_numbers(operation, AtenCall(operation, c10::kCPU));
 }
 
+void run_as(const Operation& operation, const StageState& state, const std::function<void()>& work) {
+  const c10::AutoGradMode grad_mode(c10::GradMode::is_enabled() && !operation.no_grad);
+  const AutocastScope scope(state.device().type(), operation.autocast.value_or(state.autocast()));
+  try {
+    work();
+  } catch (const c10::IndexError& error) {
+    refuse("index-out-of-range", "The data does not fit {}: {}. Check that its indices are within the model's range.",
+           describe(operation), message_of(error));
+  } catch (const c10::Error& error) {
+    throw std::runtime_error(fmt::format("{} failed: {}", describe(operation), message_of(error)));
+  }
+}
+
 Call make_call(const Operation& operation, StageState& state) {
-  const Autocast autocast = operation.autocast.value_or(state.autocast());
-  return [&operation, autocast, device = state.device().type(),
-          call = with_mask_off(plain_call(operation, state), operation, state.model())](Frame& frame,
-                                                                                        const PassContext& pass) {
-    const c10::AutoGradMode grad_mode(c10::GradMode::is_enabled() && !operation.no_grad);
-    const AutocastScope scope(device, autocast);
-    try {
-      call(frame, pass);
-    } catch (const c10::IndexError& error) {
-      refuse("index-out-of-range", "The data does not fit {}: {}. Check that its indices are within the model's range.",
-             describe(operation), message_of(error));
-    } catch (const c10::Error& error) {
-      throw std::runtime_error(fmt::format("{} failed: {}", describe(operation), message_of(error)));
-    }
+  return [&operation, &state, call = with_mask_off(plain_call(operation, state), operation, state.model())](
+             Frame& frame, const PassContext& pass) {
+    run_as(operation, state, [&] {
+      // What the model does in eval mode alone is not switched off, though it be a dropout.
+      operation.when == When::evaluation
+          ? call(frame,
+                 {Mode::repeat, pass.micro_batch, pass.seed, pass.weight_queue, pass.streams, {}, {}, -1, pass.group})
+          : call(frame, pass);
+    });
   };
 }
 

@@ -6,29 +6,50 @@
 #include <limits>
 
 #include "core/device/stream.h"
+#include "core/engine/ops/divisions.h"
+#include "core/engine/ops/own_backward.h"
 #include "core/engine/runtime/layer_streams.h"
 #include "core/model/operators.h"
 
 namespace stagecraft {
 namespace {
 
-constexpr const char* kAttention = "aten::scaled_dot_product_attention";
-constexpr std::int64_t kMostMaskedTokens = 128;
+kernels::DropoutMask draw_for(const at::Tensor& x, const Operation& operation, double probability,
+                              const PassContext& pass, float* mask = nullptr) {
+  return {mask, x.numel(), seed_of(operation, pass), static_cast<float>(probability),
+          pass.stored_seeds.empty() ? nullptr : pass.stored_seeds.at(operation.name)};
+}
 
-at::Tensor mask_for(const at::Tensor& x, const Operation& operation, double probability, const PassContext& pass) {
-  const at::Tensor mask = at::empty(x.sizes(), x.options().dtype(at::kFloat));
-  this_stream().run(kernels::DropoutMask{mask.data_ptr<float>(), mask.numel(), seed_of(operation, pass),
-                                         static_cast<float>(probability),
-                                         pass.stored_seeds.empty() ? nullptr : pass.stored_seeds.at(operation.name)});
-  return mask.to(x.scalar_type());
+/// The backward pass draws the mask again.
+at::Tensor dropped(const at::Tensor& x, const kernels::DropoutMask& draw) {
+  const at::Tensor input = x.contiguous();
+  at::Tensor output = at::empty_like(input);
+  this_stream().run(kernels::Drop{draw, elements_of(input), elements_of(output)});
+  set_backward({input}, {output}, {},
+               [draw](const Tensors&, const Tensors& gradients) { return Tensors{dropped(gradients[0], draw)}; });
+  return output;
+}
+
+// A rank draws the whole mask and keeps its part, so the mask does not depend on the number of ranks.
+at::Tensor mask_for(const at::Tensor& x, const Operation& operation, double probability, const Frame& frame,
+                    const PassContext& pass) {
+  const auto division = operation.division ? std::optional(with_length(*operation.division, frame)) : std::nullopt;
+  Shape sizes = x.sizes().vec();
+  if (division) sizes[division->axis] = division->size;
+  const at::Tensor mask = at::empty(sizes, x.options().dtype(at::kFloat));
+  this_stream().run(draw_for(mask, operation, probability, pass, floats_in(mask)));
+  return division ? own_part(mask, *division).to(x.scalar_type(), false, /*copy=*/true) : mask.to(x.scalar_type());
 }
 
 Call dropout_call(const Operation& operation) {
   const ValueId input = operation.arguments.front().argument.as<Ref>()->id;
   return [&operation, input, probability = dropout_of(operation, "p")](Frame& frame, const PassContext& pass) {
     at::Tensor x = frame[input].toTensor();
-    if (pass.mode != Mode::evaluate) {
-      const at::Tensor mask = mask_for(x, operation, probability, pass);
+    if (pass.mode != Mode::evaluate && !operation.division && !operation.writes && suits_kernels(x) &&
+        x.is_contiguous()) {
+      x = dropped(x, draw_for(x, operation, probability, pass));
+    } else if (pass.mode != Mode::evaluate) {
+      const at::Tensor mask = mask_for(x, operation, probability, frame, pass);
       x = operation.target.ends_with('_') ? x.mul_(mask) : x.mul(mask);
     }
     frame[operation.results[0]] = x;
@@ -65,29 +86,12 @@ Call attention_call(const Operation& operation, c10::Device device) {
     // This softmax gives zeros for a row in which everything is masked.
     const at::Tensor weights = at::_safe_softmax(scores, -1);
     frame[operation.results[0]] =
-        at::matmul(weights.mul(mask_for(weights, operation, probability, pass)).to(products.scalar_type()),
+        at::matmul(weights.mul(mask_for(weights, operation, probability, frame, pass)).to(products.scalar_type()),
                    for_each_head("value"));
   };
 }
 
 }  // namespace
-
-double dropout_of(const Operation& operation, const char* argument) {
-  const Argument* probability = operation.find(argument);
-  return probability != nullptr && probability->as<double>() != nullptr ? *probability->as<double>() : 0;
-}
-
-bool has_own_mask(const Graph& graph, const Operation& operation) {
-  if (operation.target == kAttention) {
-    const auto is_short = [&](const char* name) {
-      const Shape& shape = graph.values[operation.value_of(name)].type.shape;
-      return shape.size() >= 2 && shape[shape.size() - 2] <= kMostMaskedTokens;
-    };
-    return dropout_of(operation, "dropout_p") > 0 && is_short("query") && is_short("key");
-  }
-  const bool is_dropout = operation.target == "aten::dropout" || operation.target == "aten::dropout_";
-  return is_dropout && training_flag(operation) != nullptr && dropout_of(operation, "p") > 0;
-}
 
 Call make_masked_call(const Operation& operation, c10::Device device) {
   return operation.target == kAttention ? attention_call(operation, device) : dropout_call(operation);

@@ -1,18 +1,20 @@
 #pragma once
 
 #include "core/engine/ops/call.h"
-#include "core/model/fusion.h"
+#include "core/model/fusion/fusion.h"
 
 namespace stagecraft {
 
 class StageState;
 
-/// Runs all operations of a fusion, and gives each of their results the last one's tensor. It returns false, having
-/// done nothing, in evaluation and for tensors that its kernel cannot take.
+/// Gives the result of a fusion's last operation; or an undefined tensor, having done nothing, for tensors that its
+/// kernel cannot take. It may set the results of the others.
+using FusedKernel = std::function<at::Tensor(Frame&, const PassContext&)>;
+
+/// Runs all operations of a fusion, or returns false.
 using FusedCall = std::function<bool(Frame&, const PassContext&)>;
 
-/// Empty unless the model may use the project's kernels. The gradients of the
-/// weight and the bias go straight into the flat buffer.
+/// May be empty. A result within the fusion that nothing else reads stands for the last one.
 FusedCall make_fused_call(const Fusion& fusion, StageState& state);
 
 }  // namespace stagecraft

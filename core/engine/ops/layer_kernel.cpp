@@ -14,7 +14,8 @@ at::MemoryFormat format_of(const Layer& layer) {
   return layer.kind == Layer::Kind::convolution ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous;
 }
 
-const float* data_of(const at::Tensor& tensor) { return tensor.defined() ? tensor.const_data_ptr<float>() : nullptr; }
+/// A dense product may get bf16 there.
+float* data_of(const at::Tensor& tensor) { return tensor.defined() ? static_cast<float*>(tensor.data_ptr()) : nullptr; }
 
 /// Calls `work` with the shape of a few samples at a time, and a function that picks them from a tensor. Their float32
 /// copies stay in the cache, but are enough to repay a pass over the weights.
@@ -34,27 +35,30 @@ void for_widened_samples(const kernels::Convolution& shape, const Work& work) {
 
 std::optional<kernels::Convolution> convolution_of(const Layer& layer, const LayerTensors& tensors) {
   const at::Tensor &input = tensors.input, &weight = tensors.weight;
+  const int outputs_axis = layer.kind == Layer::Kind::addmm ? 1 : 0;
+  const std::int64_t outputs = weight.size(outputs_axis), inputs = weight.size(1 - outputs_axis);
   const bool is_image = layer.kind == Layer::Kind::convolution;
-  const bool widened = is_image && input.is_cpu() && input.scalar_type() == at::kBFloat16;
+  const bool transposed = layer.kind == Layer::Kind::addmm;
+  const bool widened = input.is_cpu() && input.scalar_type() == at::kBFloat16;
   const bool has_floats = widened || input.scalar_type() == at::kFloat;
-  if (layer.kind == Layer::Kind::addmm || layer.transposed || (is_image && (weight.dim() != 4 || input.dim() != 4)) ||
+  if ((transposed && !input.is_cpu()) || layer.transposed || (is_image && (weight.dim() != 4 || input.dim() != 4)) ||
       !has_floats || !weight.is_contiguous(format_of(layer)) ||
-      (tensors.bias.defined() && (!tensors.bias.is_contiguous() || tensors.bias.numel() != weight.size(0))))
+      (tensors.bias.defined() && (!tensors.bias.is_contiguous() || tensors.bias.numel() != outputs)))
     return std::nullopt;
   for (const std::int64_t count : {input.numel(), weight.numel()}) {
     if (count == 0 || count > kMostElements) return std::nullopt;
   }
   // What does not fit together is left to the library, which says so.
-  if (input.size(is_image ? 1 : -1) != weight.size(1) * layer.groups || weight.size(0) % layer.groups != 0)
-    return std::nullopt;
+  if (input.size(is_image ? 1 : -1) != inputs * layer.groups || outputs % layer.groups != 0) return std::nullopt;
   const auto narrow = [](std::int64_t number) {
     return static_cast<int>(std::clamp<std::int64_t>(number, -1, kMostElements));
   };
-  kernels::Convolution shape{.samples = narrow(is_image ? input.size(0) : input.numel() / weight.size(1)),
-                             .in_channels = narrow(weight.size(1) * layer.groups),
-                             .out_channels = narrow(weight.size(0)),
+  kernels::Convolution shape{.samples = narrow(is_image ? input.size(0) : input.numel() / inputs),
+                             .in_channels = narrow(inputs * layer.groups),
+                             .out_channels = narrow(outputs),
                              .groups = narrow(layer.groups),
-                             .widened = widened};
+                             .widened = widened,
+                             .transposed = transposed};
   for (int i = 0; is_image && i < 2; ++i) {
     constexpr std::int64_t kFarthest = 1 << 12;
     const std::int64_t reach = layer.dilation[i] * (weight.size(2 + i) - 1) + 1;
@@ -69,19 +73,27 @@ std::optional<kernels::Convolution> convolution_of(const Layer& layer, const Lay
   return shape;
 }
 
-at::Tensor LayerKernel::result(const LayerTensors& tensors) const {
+at::Tensor LayerKernel::room_for(const LayerTensors& tensors) const {
+  const at::Tensor& input = tensors.input;
+  const Shape sizes = product == kernels::Product::forward ? layer_math::output_sizes(*layer, input, tensors.weight)
+                                                           : input.sizes().vec();
+  const bool is_image = layer->kind == Layer::Kind::convolution;
+  return at::empty(
+      sizes, input.options(),
+      is_image && tiling.algorithm == kernels::Algorithm::library ? input.suggest_memory_format() : format_of(*layer));
+}
+
+at::Tensor LayerKernel::result(const LayerTensors& tensors, const at::Tensor& room) const {
   const bool forward = product == kernels::Product::forward;
   if (tiling.algorithm == kernels::Algorithm::library) {
-    return forward ? layer_math::forward(*layer, tensors.input, tensors.weight, tensors.bias)
-                   : layer_math::input_gradient(*layer, tensors.gradient, tensors.input, tensors.weight);
+    const at::Tensor& weight = packed.defined() ? packed : tensors.weight;
+    at::Tensor made = forward ? layer_math::forward(*layer, tensors.input, weight, tensors.bias)
+                              : layer_math::input_gradient(*layer, tensors.gradient, tensors.input, weight);
+    return room.defined() ? room.copy_(made) : made;
   }
   const kernels::Convolution shape = *convolution_of(*layer, tensors);
-  Shape sizes = tensors.input.sizes().vec();
-  if (forward && layer->kind == Layer::Kind::linear) sizes.back() = shape.out_channels;
-  if (forward && layer->kind == Layer::Kind::convolution)
-    sizes = {shape.samples, shape.out_channels, shape.rows.output(), shape.columns.output()};
   const at::Tensor source = (forward ? tensors.input : tensors.gradient).contiguous(format_of(*layer));
-  at::Tensor made = at::empty(sizes, source.options(), format_of(*layer));
+  at::Tensor made = room.defined() ? room : room_for(tensors);
   const at::Tensor bias = forward && tensors.bias.defined() ? tensors.bias.to(at::kFloat) : at::Tensor();
   const auto run = [&](const kernels::Convolution& part, const at::Tensor& from, const at::Tensor& to) {
     this_stream().convolver()->run({part, product, tiling},
@@ -89,9 +101,9 @@ at::Tensor LayerKernel::result(const LayerTensors& tensors) const {
                                     .gradient = forward ? nullptr : data_of(from),
                                     .weights = data_of(packed.defined() ? packed : tensors.weight),
                                     .bias = data_of(bias),
-                                    .result = to.data_ptr<float>()});
+                                    .result = data_of(to)});
   };
-  if (!shape.widened) {
+  if (!shape.widened || is_dense(tiling.algorithm)) {
     run(shape, source, made);
     return made;
   }
@@ -115,10 +127,11 @@ void LayerKernel::add_weight_gradient(const LayerTensors& tensors, const at::Ten
         {part, product, tiling},
         {.input = data_of(inputs), .gradient = data_of(gradients), .result = weight_sum.data_ptr<float>()});
     if (bias_sum.defined())
-      bias_sum.add_(layer->kind == Layer::Kind::linear ? gradients.flatten(0, -2).sum(0) : gradients.sum({0, 2, 3}));
+      bias_sum.add_(layer->kind != Layer::Kind::convolution ? gradients.flatten(0, -2).sum(0)
+                                                            : gradients.sum({0, 2, 3}));
   };
   const kernels::Convolution shape = *convolution_of(*layer, tensors);
-  if (!shape.widened) return add(shape, input, gradient);
+  if (!shape.widened || is_dense(tiling.algorithm)) return add(shape, input, gradient);
   for_widened_samples(shape, [&](const kernels::Convolution& part, const auto& samples_of) {
     add(part, samples_of(input).to(at::kFloat), samples_of(gradient).to(at::kFloat));
   });

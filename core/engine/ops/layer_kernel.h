@@ -11,8 +11,8 @@ namespace stagecraft {
 struct LayerTensors {
   at::Tensor input;
   at::Tensor gradient;  ///< of the output; undefined in the forward pass
-  at::Tensor weight;
-  at::Tensor bias;  ///< may be undefined
+  at::Tensor weight;    ///< in float32, whatever the type of the others
+  at::Tensor bias;      ///< may be undefined
 };
 
 /// The layer as the project's kernels see it; nothing if they cannot take these tensors.
@@ -26,8 +26,10 @@ struct LayerKernel {
   kernels::Tiling tiling;
   at::Tensor packed;  ///< the weights, or their gradient's sum, if the kernel has a form of its own for them
 
-  /// The output or the input's gradient.
-  at::Tensor result(const LayerTensors& tensors) const;
+  /// For the output or the input's gradient.
+  at::Tensor room_for(const LayerTensors& tensors) const;
+  /// Writes that into `room`, if one is given.
+  at::Tensor result(const LayerTensors& tensors, const at::Tensor& room = {}) const;
   /// Leaves out a sum that is undefined. `weight_sum` has the form of `packed`, if there is that.
   void add_weight_gradient(const LayerTensors& tensors, const at::Tensor& weight_sum, const at::Tensor& bias_sum) const;
 };

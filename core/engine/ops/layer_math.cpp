@@ -2,6 +2,7 @@
 
 #include <ATen/ops/convolution.h>
 #include <ATen/ops/convolution_backward.h>
+#include <ATen/ops/empty_like.h>
 #include <ATen/ops/linear.h>
 
 namespace stagecraft::layer_math {
@@ -20,6 +21,22 @@ auto convolution_backward(const Layer& layer, const at::Tensor& gradient, const 
 
 }  // namespace
 
+Shape output_sizes(const Layer& layer, const at::Tensor& input, const at::Tensor& weight) {
+  Shape sizes = input.sizes().vec();
+  if (layer.kind != Layer::Kind::convolution) {
+    sizes.back() = oriented(layer, weight).size(0);
+    return sizes;
+  }
+  sizes[1] = layer.transposed ? weight.size(1) * layer.groups : weight.size(0);
+  for (int i = 0; i + 2 < input.dim(); ++i) {
+    const std::int64_t overhang = layer.dilation[i] * (weight.size(2 + i) - 1) + 1 - 2 * layer.padding[i];
+    std::int64_t& size = sizes[2 + i];
+    size = layer.transposed ? (size - 1) * layer.stride[i] + overhang + layer.output_padding[i]
+                            : (size - overhang) / layer.stride[i] + 1;
+  }
+  return sizes;
+}
+
 at::Tensor forward(const Layer& layer, const at::Tensor& input, const at::Tensor& weight, const at::Tensor& bias) {
   if (layer.kind != Layer::Kind::convolution) return at::linear(input, oriented(layer, weight), bias);
   return at::convolution(input, weight, bias, layer.stride, layer.padding, layer.dilation, layer.transposed,
@@ -35,8 +52,10 @@ at::Tensor input_gradient(const Layer& layer, const at::Tensor& gradient, const 
 void add_weight_gradient(const Layer& layer, const at::Tensor& gradient, const at::Tensor& input,
                          const at::Tensor& weight, const at::Tensor& weight_sum, const at::Tensor& bias_sum) {
   if (layer.kind == Layer::Kind::convolution) {
-    const auto [unused, weight_part, bias_part] =
-        convolution_backward(layer, gradient, input, weight, {false, true, bias_sum.defined()});
+    const auto [unused, weight_part, bias_part] = convolution_backward(
+        layer, gradient, input,
+        weight.scalar_type() == input.scalar_type() ? weight : at::empty_like(weight, input.scalar_type()),
+        {false, true, bias_sum.defined()});
     if (weight_sum.defined()) weight_sum.add_(weight_part);
     if (bias_sum.defined()) bias_sum.add_(bias_part);
     return;

@@ -13,6 +13,9 @@ struct LossTerms {
   /// of the five highest.
   at::Tensor score;
   double score_weight = 1;  ///< below 1 if the samples were repeated to fill the micro-batch
+  /// If they are kept: the predictions as samples x positions x classes, and any targets as samples x all the rest.
+  at::Tensor predictions, targets;
+  int micro_batch = 0;
 };
 
 /// The arithmetic of one kind of loss. It is kept as a sum and a count until the whole batch has been counted.

@@ -5,6 +5,7 @@
 
 #include "core/base/indices.h"
 #include "core/engine/ops/calls.h"
+#include "core/engine/ops/head_call.h"
 #include "core/engine/state/stage_state.h"
 
 namespace stagecraft {
@@ -15,13 +16,17 @@ Routine::Routine(const std::vector<int>& nodes, const std::vector<ValueId>& outp
   for (const int node : nodes)
     operations.insert(operations.end(), model.nodes.operations[node].begin(), model.nodes.operations[node].end());
   sort_unique(operations);
+  const std::vector<Fusion> fusions = model.kernels && model.channels_last
+                                          ? find_fusions(model.graph, operations, outputs, logits_for_head(model))
+                                          : std::vector<Fusion>();
+  operations = fused_order(operations, fusions);
 
   std::map<ValueId, ValueId> memory_of;  // of each value made here: the first value that had its memory
   std::set<ValueId> shared;              // memory that is needed outside
   std::map<ValueId, int> last_step;
   for (const int index : operations) {
     const Operation& operation = model.graph.operations[index];
-    Step step{index, make_call(operation, state)};
+    Step step{&operation, index, make_call(operation, state)};
     for (const ValueId id : reads_of(operation)) {
       if (memory_of.try_emplace(id, id).second) {
         inputs_.push_back(id);
@@ -45,21 +50,10 @@ Routine::Routine(const std::vector<int>& nodes, const std::vector<ValueId>& outp
   for (const auto& [id, step] : last_step) {
     if (!contains(outputs, id)) steps_[step].last_used.push_back(id);
   }
-  fuse(operations, outputs, state);
-}
-
-void Routine::fuse(const std::vector<int>& operations, const std::vector<ValueId>& outputs, StageState& state) {
-  const Graph& graph = state.model().graph;
-  std::map<ValueId, int> readers;
-  for (const int index : operations) {
-    for (const ValueId id : reads_of(graph.operations[index])) ++readers[id];
-  }
-  const auto has_one_reader = [&](ValueId id) { return readers[id] == 1 && !contains(outputs, id); };
-  for (std::size_t i = 0; i < steps_.size(); ++i) {
-    if (const auto fusion = fusion_at(graph, std::span(operations).subspan(i), has_one_reader)) {
-      steps_[i].fused = make_fused_call(*fusion, state);
-      steps_[i].fused_steps = count_of(fusion->results);
-    }
+  for (const Fusion& fusion : fusions) {
+    Step& first = *std::ranges::find(steps_, fusion.operations.front(), &Step::operation);
+    first.fused = make_fused_call(fusion, state);
+    first.fused_steps = count_of(fusion.operations);
   }
 }
 
@@ -67,11 +61,12 @@ void Routine::run(Frame& frame, const PassContext& pass, const std::function<voi
   int done_ahead = 0;
   for (const Step& step : steps_) {
     if (before) before(step.operation);
-    if (step.operation == pass.watched) pass.watch(frame);
-    if (step.fused && step.fused(frame, pass)) done_ahead = step.fused_steps;
+    const bool runs = step.source->runs_in(pass.mode != Mode::evaluate);
+    if (runs && step.operation == pass.watched) pass.watch(frame);
+    if (runs && step.fused && step.fused(frame, pass)) done_ahead = step.fused_steps;
     if (done_ahead > 0) {
       --done_ahead;
-    } else {
+    } else if (runs) {
       c10::IValue original;
       if (step.copy_first != kNoValue)
         original = std::exchange(frame[step.copy_first], frame[step.copy_first].toTensor().clone());

@@ -22,6 +22,7 @@ class Routine {
 
  private:
   struct Step {
+    const Operation* source;
     int operation;
     Call call;
     ValueId copy_first = kNoValue;  ///< what it writes to, if someone else still needs that
@@ -29,8 +30,6 @@ class Routine {
     FusedCall fused;  ///< may stand in for the calls of `fused_steps`, from this one on
     int fused_steps = 0;
   };
-
-  void fuse(const std::vector<int>& operations, const std::vector<ValueId>& outputs, StageState& state);
 
   std::vector<Step> steps_;
   std::vector<ValueId> inputs_;

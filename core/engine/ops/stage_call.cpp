@@ -52,7 +52,8 @@ struct BranchesBackward : torch::autograd::Node {
   LayerStreams& streams;
 };
 
-void run_branches(const std::vector<Branch>& branches, Frame& frame, const PassContext& pass) {
+void run_branches(const std::vector<Branch>& branches, Frame& frame, PassContext pass) {
+  pass.loss = nullptr;  // which no branch's tape would have
   std::vector<Tape> tapes(branches.size());
   std::vector<Frame> frames(branches.size(), Frame(frame.size()));
   std::vector<LayerStreams::Task> tasks;
@@ -92,7 +93,8 @@ struct Section {
 
 Call make_stage_call(const std::vector<int>& nodes, StageState& state, bool in_parallel) {
   const Nodes& all = state.model().nodes;
-  const auto found = in_parallel ? find_branches(all.dag, nodes) : std::vector<Branches>{{nodes}};
+  const auto found = in_parallel ? find_branches(all.dag, nodes, state.device().is_cpu() ? kMostShareOnCpu : 1)
+                                 : std::vector<Branches>{{nodes}};
   std::vector<bool> is_activation(state.model().graph.values.size());
   for (const ValueId id : all.tensor_values) is_activation[id] = true;
 

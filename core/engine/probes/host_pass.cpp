@@ -34,12 +34,7 @@ Call host_block_call(const Operation& operation, const Block& block) {
 
 /// A random operator draws the same numbers in every frame. An in-place one gets a copy, since inputs are shared.
 Call host_aten_call(const Operation& operation) {
-  Operation evaluating = operation;
-  const char* flag = training_flag(operation);
-  if (flag != nullptr && (operation.find("momentum") == nullptr || operation.value_of("running_mean") != kNoValue))
-    evaluating.set(flag, {false});
-  if (operation.find("dropout_p") != nullptr) evaluating.set("dropout_p", {0.0});
-  return [&operation, aten = AtenCall(evaluating, c10::kCPU)](Frame& frame, const PassContext& pass) {
+  return [&operation, aten = AtenCall(switched_off(operation), c10::kCPU)](Frame& frame, const PassContext& pass) {
     if (operation.writes) frame[operation.aliased] = frame[operation.aliased].toTensor().clone();
     if (aten.is_random())
       at::Generator(at::detail::getDefaultCPUGenerator()).set_current_seed(seed_of(operation, pass));
@@ -54,6 +49,11 @@ Call host_aten_call(const Operation& operation) {
 Call host_call(const Operation& operation) {
   if (operation.target == kRunBlock) return host_block_call(operation, operation.blocks[0]);
   if (operation.target.starts_with("scalar::")) return make_scalar_call(operation);
+  if (operation.target == kByMode) {
+    return [&operation](Frame& frame, const PassContext& pass) {
+      frame[operation.results[0]] = frame[operation.value_of(pass.mode == Mode::evaluate ? "other" : "self")];
+    };
+  }
   if (operation.target == kCopy) {
     return [&operation](Frame& frame, const PassContext&) {
       frame[operation.results[0]] = frame[operation.value_of("self")].toTensor().clone();
@@ -101,7 +101,7 @@ at::Tensor HostPass::load(const State& state) {
   return at::empty_like(start).normal_(0, noise_, generator).add_(start);
 }
 
-std::vector<Frame> HostPass::run(const std::vector<std::vector<at::Tensor>>& inputs) {
+std::vector<Frame> HostPass::run(const std::vector<std::vector<at::Tensor>>& inputs, Mode mode) {
   const c10::NoGradGuard no_grad;
   const Graph& graph = model_.graph;
   std::vector<Frame> frames(inputs.size(), Frame(graph.values.size()));
@@ -114,11 +114,12 @@ std::vector<Frame> HostPass::run(const std::vector<std::vector<at::Tensor>>& inp
       frames[i][graph.inputs[input].value] = inputs[i][input];
   }
   for (const auto& [operation, call] : steps_) {
+    if (!operation->runs_in(mode != Mode::evaluate)) continue;
     const std::vector<ValueId> reads = reads_of(*operation);
     std::ranges::for_each(reads, provide);
     for (Frame& frame : frames) {
       try {
-        call(frame, {.mode = Mode::evaluate});
+        call(frame, {.mode = mode});
       } catch (const c10::Error& error) {
         refuse("data-misfits-operator",
                "The data does not fit {}: {}. Check its sizes, and that its indices are within the model's range.",

@@ -16,8 +16,9 @@ class HostPass {
   /// Each trainable parameter gets `noise` times a normal draw added, the same in every run.
   HostPass(const Model& model, std::vector<ValueId> wanted, double noise = 0);
 
-  /// For each set of inputs, as in Graph::inputs, a frame with the wanted values.
-  std::vector<Frame> run(const std::vector<std::vector<at::Tensor>>& inputs);
+  /// For each set of inputs, as in Graph::inputs, a frame with the wanted values. `mode` chooses among a model's two
+  /// graphs.
+  std::vector<Frame> run(const std::vector<std::vector<at::Tensor>>& inputs, Mode mode = Mode::evaluate);
 
  private:
   at::Tensor load(const State& state);

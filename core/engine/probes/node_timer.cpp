@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "core/base/indices.h"
+#include "core/engine/ops/stage_call.h"
 #include "core/engine/ops/tensors.h"
 #include "core/engine/runtime/layer_streams.h"
 #include "core/engine/runtime/tape.h"
@@ -110,19 +111,46 @@ NodeTimer::NodeTimer(const std::vector<int>& nodes, StageState& state, LayerStre
   }
 }
 
+Frame NodeTimer::frame_for(const Frame& values, Tape& tape) const {
+  Frame frame = state_.frame();
+  for (const ValueId id : routine_.inputs()) {
+    if (frame[id].isNone()) frame[id] = tape.add_input(values[id], state_.model().nodes.gradient[id]);
+  }
+  return frame;
+}
+
+std::vector<at::Tensor> NodeTimer::seeds_for(Frame& frame, HeadLoss& loss, Tape& tape, Frame& outputs) const {
+  std::vector<at::Tensor> seeds;
+  for (const ValueId id : outputs_) {
+    outputs[id] = tape.add_output(std::exchange(frame[id], {}));
+    const bool flows = state_.model().nodes.gradient[id] && tape.outputs().back().is_valid();
+    seeds.push_back(flows ? outputs[id].toTensor().clone().fill_(1e-3) : at::Tensor());
+  }
+  if (loss.sum.defined()) seeds.push_back(tape.add_output(std::exchange(loss.sum, {})).toTensor().clone().fill_(1e-3));
+  return seeds;
+}
+
+double NodeTimer::seconds_on(LayerStreams& streams, const Frame& values) {
+  if (!in_parallel_) in_parallel_ = make_stage_call(nodes_, state_, true);
+  Tape tape;
+  Frame frame = frame_for(values, tape), outputs(frame.size());
+  HeadLoss loss{.ignored = state_.model().loss.criterion.ignore_index};
+  const PassContext pass{
+      .mode = Mode::repeat, .weight_queue = std::make_shared<WeightQueue>(), .streams = &streams, .loss = &loss};
+  const double forward = stream_seconds([&] { in_parallel_(frame, pass); });
+  const std::vector<at::Tensor> seeds = seeds_for(frame, loss, tape, outputs);
+  const double backward = stream_seconds([&] { tape.backward(seeds); });
+  streams.take_records();
+  return forward + backward;
+}
+
 Frame NodeTimer::run(const Frame& values, bool weigh, Costs& costs) const {
   const Model& model = state_.model();
   Tape tape;
-  Frame frame = state_.frame(), outputs(frame.size());
-  for (const ValueId id : routine_.inputs()) {
-    if (frame[id].isNone()) frame[id] = tape.add_input(values[id], model.nodes.gradient[id]);
-  }
-  // These are made once a step, so no micro-batch is charged for them.
-  for (const auto& [weight, node] : nodes_by_weight_) {
-    if (state_.autocast().enabled && state_.is_stable_float32(weight))
-      state_.cast(weight, scalar_type_of(state_.autocast().dtype));
-  }
-  const PassContext pass{.mode = Mode::repeat, .weight_queue = std::make_shared<WeightQueue>(), .streams = &streams_};
+  Frame frame = frame_for(values, tape), outputs(frame.size());
+  HeadLoss loss{.ignored = model.loss.criterion.ignore_index};
+  const PassContext pass{
+      .mode = Mode::repeat, .weight_queue = std::make_shared<WeightQueue>(), .streams = &streams_, .loss = &loss};
   Stopwatch stopwatch;
   std::map<std::uint64_t, int> node_from;
   const auto allocations = std::make_shared<Allocations>(stopwatch);
@@ -152,12 +180,7 @@ Frame NodeTimer::run(const Frame& values, bool weigh, Costs& costs) const {
   for (const auto& [address, allocation] : allocations->live)
     costs.nodes[allocation.first].saved_bytes += static_cast<double>(allocation.second);
 
-  std::vector<at::Tensor> seeds;
-  for (const ValueId id : outputs_) {
-    outputs[id] = tape.add_output(std::exchange(frame[id], {}));
-    const bool flows = model.nodes.gradient[id] && outputs[id].isTensor();
-    seeds.push_back(flows ? outputs[id].toTensor().clone().fill_(1e-3) : at::Tensor());
-  }
+  const std::vector<at::Tensor> seeds = seeds_for(frame, loss, tape, outputs);
   mark_backward(tape, node_from, stopwatch);
   if (weigh) {
     // With both gradients at once, which needs the most.

@@ -7,10 +7,12 @@
 #include <array>
 #include <optional>
 
+#include <map>
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/engine/ops/tensors.h"
+#include "core/engine/probes/likeness.h"
 #include "core/engine/probes/node_timer.h"
 #include "core/engine/runtime/lane_threads.h"
 #include "core/engine/runtime/layer_streams.h"
@@ -22,6 +24,10 @@ namespace {
 // Several times a CPU's cache, so that a segment's tensors are as cold as a stage's would be.
 constexpr double kSegmentBytes = 96 << 20;
 constexpr int kSegmentNodes = 512;
+// Of segments that are alike, two are timed, or one if its pass takes this long. The others take turns at their costs.
+constexpr double kLongPassSeconds = 0.1;
+// What a device gains while the others rest is measured on one segment in so many.
+constexpr int kSoloPeriod = 4;
 constexpr int kMaxRounds = 9;
 // Rounds over a segment stop once they have taken this long for each size.
 constexpr double kRoundsSeconds = 0.4;
@@ -42,7 +48,9 @@ Plan segments_of(const Model& model, const ProfileRequest& request) {
     // An in-place operator at the start of a segment would be charged for a copy, and a layer's output is often saved.
     const bool may_begin = !model.graph.operations[model.nodes.own_operation[node]].writes &&
                            (dag.nodes[node].splittable || held > 2 * kSegmentBytes || node - first >= kSegmentNodes);
-    if (may_begin && ((held > 0 && held + bytes[node] > kSegmentBytes) || node - first >= kSegmentNodes)) {
+    // Segments that begin with a block repeat as the blocks do.
+    const bool repeats = node > 0 && dag.nodes[node].block != dag.nodes[node - 1].block && held > kSegmentBytes / 3;
+    if (repeats || (may_begin && ((held > 0 && held + bytes[node] > kSegmentBytes) || node - first >= kSegmentNodes))) {
       plan.stages.emplace_back();
       first = node;
       held = 0;
@@ -75,7 +83,8 @@ double seconds_of(const Costs& costs, const std::vector<int>& nodes) {
 }
 
 /// Each pass gets its median. A disturbance hits some node in every repeat and the medians miss them all, so they are
-/// then scaled to add up to the median repeat.
+/// then scaled to add up to a whole repeat: the lower quartile, since the first few still warm up, as a run's first
+/// steps do.
 void summarise(const std::vector<Costs>& repeats, const std::vector<int>& nodes, Costs& costs) {
   std::vector<double> seconds(repeats.size());
   for (const int node : nodes) {
@@ -86,10 +95,10 @@ void summarise(const std::vector<Costs>& repeats, const std::vector<int>& nodes,
   }
   std::ranges::transform(repeats, seconds.begin(), [&](const Costs& it) { return seconds_of(it, nodes); });
   std::ranges::sort(seconds);
-  const double middle = (seconds[seconds.size() / 2] + seconds[(seconds.size() - 1) / 2]) / 2;
+  const double usual = seconds[seconds.size() / 4];
   const double sum = seconds_of(costs, nodes);
   for (const int node : nodes) {
-    for (const auto pass : kPasses) costs.nodes[node].*pass *= sum > 0 ? middle / sum : 1;
+    for (const auto pass : kPasses) costs.nodes[node].*pass *= sum > 0 ? usual / sum : 1;
   }
 }
 
@@ -101,7 +110,8 @@ class Profiler {
         backend_(backend),
         request_(request),
         plan_(segments_of(model, request)),
-        buckets_(make_buckets(model.nodes.dag, plan_)) {
+        buckets_(make_buckets(model.nodes.dag, plan_)),
+        stream_ratios_(request.samples.size(), std::vector<double>(model.nodes.dag.nodes.size(), 1)) {
     const Machine machine = backend.machine();
     std::vector<int> devices = backend.local_devices();
     // Devices that would have to share cores are measured with cores of their own; the simulator does the sharing.
@@ -123,6 +133,7 @@ class Profiler {
   MeasuredCosts run() {
     const Dag& dag = model_.nodes.dag;
     on_lanes([&](Lane& lane) {
+      lane.alone = std::make_unique<LayerStreams>(backend_, lane.device, lane.share, 1);
       lane.streams = std::make_unique<LayerStreams>(backend_, lane.device, lane.share, request_.layer_streams);
       for (const int samples : request_.samples) {
         lane.costs.push_back({samples, std::vector<NodeCost>(dag.nodes.size()), std::vector<double>(dag.tensors.size()),
@@ -130,13 +141,25 @@ class Profiler {
         lane.values.push_back(example_inputs(model_, samples));
       }
     });
-    for (int segment = 0, end = 0; segment < count_of(plan_.stages); ++segment) {
-      std::vector<int> nodes;
-      while (end < count_of(dag.nodes) && plan_.stage_of[end] == segment) nodes.push_back(end++);
-      measure(segment, nodes);
+    std::map<std::string, std::vector<Timed>> timed;
+    std::vector<std::vector<int>> segments(plan_.stages.size());
+    for (int node = 0; node < count_of(dag.nodes); ++node) segments[plan_.stage_of[node]].push_back(node);
+    std::vector<std::string> kinds;
+    for (const std::vector<int>& nodes : segments) kinds.push_back(likeness_of(dag, nodes));
+    for (int segment = 0; segment < count_of(segments); ++segment) {
+      const std::vector<int>& nodes = segments[segment];
+      std::vector<Timed>& alike = timed[kinds[segment]];
+      if (alike.empty() || request_.once ||
+          (alike.size() == 1 && seconds_of(lanes_.front().costs.back(), alike[0].nodes) < kLongPassSeconds)) {
+        alike.push_back(measure(segment, nodes));
+      } else {
+        std::ranges::rotate(alike, alike.begin() + 1);
+        take_over(alike.front(), nodes);
+      }
+      if (std::find(kinds.begin() + segment + 1, kinds.end(), kinds[segment]) == kinds.end()) alike.clear();
     }
     MeasuredCosts result{std::move(lanes_.front().costs),
-                         solo_gains_.empty() ? 1 : 1 / std::clamp(median(solo_gains_), 1.0, 2.0)};
+                         solo_gains_.empty() ? 1 : 1 / std::clamp(median(solo_gains_), 1.0, 2.0), stream_ratios_};
     on_lanes([](Lane& lane) { lane = {lane.device}; });
     for (const Lane& lane : lanes_) backend_.take_peak_bytes(lane.device);
     return result;
@@ -146,13 +169,19 @@ class Profiler {
   struct Lane {
     int device = 0;
     Share share;
-    std::unique_ptr<LayerStreams> streams;
+    std::unique_ptr<LayerStreams> alone, streams;
     std::vector<Costs> costs;    ///< per size, like the next two
     std::vector<Frame> values;   ///< the inputs of later segments
     std::vector<Frame> outputs;  ///< of this one
     std::unique_ptr<StageState> state;
     std::unique_ptr<NodeTimer> timer;
     Costs repeat;
+    double seconds_on_streams = 0;
+  };
+
+  struct Timed {
+    std::vector<int> nodes;
+    std::vector<std::vector<Frame>> outputs;  ///< per lane
   };
 
   /// Waits for all even if one throws, since they use this object.
@@ -175,38 +204,70 @@ class Profiler {
         [&](Lane& lane) {
           lane.repeat.nodes.assign(model_.nodes.dag.nodes.size(), {});
           lane.timer->run(lane.values[size], false, lane.repeat);
+          if (request_.layer_streams > 1)
+            lane.seconds_on_streams = lane.timer->seconds_on(*lane.streams, lane.values[size]);
         },
         count);
   }
 
-  void measure(int segment, const std::vector<int>& nodes) {
+  Timed measure(int segment, const std::vector<int>& nodes) {
     const int sizes = count_of(request_.samples);
     // The first pass builds kernels and touches new memory, so it gives only the bytes.
     on_lanes([&](Lane& lane) {
       lane.state = std::make_unique<StageState>(model_, plan_, buckets_, segment, Recipe{});
-      lane.timer = std::make_unique<NodeTimer>(nodes, *lane.state, *lane.streams);
-      for (int size = 0; size < sizes; ++size)
+      lane.timer = std::make_unique<NodeTimer>(nodes, *lane.state, *lane.alone);
+      for (int size = 0; size < sizes; ++size) {
         lane.outputs.push_back(lane.timer->run(lane.values[size], true, lane.costs[size]));
+        if (request_.layer_streams > 1) lane.timer->seconds_on(*lane.streams, lane.values[size]);
+      }
     });
     report(nodes, 0.5);
     // The planner compares sizes and a machine's speed drifts, so they take turns.
     std::vector<std::vector<Costs>> repeats(sizes);
+    std::vector<std::vector<double>> ratios(sizes);
     const double start = clock_seconds();
     for (int round = 0; !request_.once && round < kMaxRounds && clock_seconds() - start < kRoundsSeconds * sizes;
          ++round) {
       for (int size = sizes - 1; size >= 0; --size) {
         repeat(size);
-        for (const Lane& lane : lanes_) repeats[size].push_back(lane.repeat);
+        for (const Lane& lane : lanes_) {
+          repeats[size].push_back(lane.repeat);
+          const double alone = seconds_of(lane.repeat, nodes);
+          ratios[size].push_back(lane.seconds_on_streams > 0 && alone > 0 ? lane.seconds_on_streams / alone : 1);
+        }
       }
-      if (!compares_solo_) continue;
+      if (!compares_solo_ || segment % kSoloPeriod != 0) continue;
       const double together = seconds_of(lanes_.front().repeat, nodes);
       repeat(0, 1);
       if (const double alone = seconds_of(lanes_.front().repeat, nodes); alone > 0)
         solo_gains_.push_back(together / alone);
     }
-    for (int size = 0; size < sizes && !request_.once; ++size)
+    for (int size = 0; size < sizes && !request_.once; ++size) {
       summarise(repeats[size], nodes, lanes_.front().costs[size]);
+      std::fill_n(stream_ratios_[size].begin() + nodes.front(), nodes.size(), median(ratios[size]));
+    }
+    Timed timed{nodes};
+    for (const Lane& lane : lanes_) timed.outputs.push_back(lane.outputs);
     on_lanes([&](Lane& lane) { pass_on(lane, nodes.back()); });
+    report(nodes, 1);
+    return timed;
+  }
+
+  /// Gives the nodes the costs of others that are like them, and later segments the outputs of those.
+  void take_over(const Timed& timed, const std::vector<int>& nodes) {
+    const Nodes& all = model_.nodes;
+    const std::vector<int> from = tensors_made_by(all.dag, timed.nodes), to = tensors_made_by(all.dag, nodes);
+    for (Costs& costs : lanes_.front().costs) copy_costs(costs, all.dag, timed.nodes, nodes);
+    for (std::vector<double>& ratios : stream_ratios_)
+      std::fill_n(ratios.begin() + nodes.front(), nodes.size(), ratios[timed.nodes.front()]);
+    on_lanes([&](Lane& lane) {
+      for (const Frame& known : timed.outputs[&lane - lanes_.data()]) {
+        Frame& outputs = lane.outputs.emplace_back(known.size());
+        for (std::size_t i = 0; i < to.size(); ++i)
+          outputs[all.tensor_values[to[i]]] = known[all.tensor_values[from[i]]];
+      }
+      pass_on(lane, nodes.back());
+    });
     report(nodes, 1);
   }
 
@@ -235,6 +296,7 @@ class Profiler {
   const ProfileRequest& request_;
   Plan plan_;
   std::vector<Bucket> buckets_;
+  std::vector<std::vector<double>> stream_ratios_;
   std::vector<Lane> lanes_;
   std::optional<LaneThreads> threads_;
   bool compares_solo_ = false;

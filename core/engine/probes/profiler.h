@@ -20,6 +20,8 @@ struct ProfileRequest {
 struct MeasuredCosts {
   std::vector<Costs> costs;
   double solo_share = 1;  ///< see Machine
+  /// The costs are those of one stream. This is per size and node: how many times as long the layer streams took.
+  std::vector<std::vector<double>> stream_ratios;
 };
 
 /// Times each node's passes with the code that training runs, on all local devices at once, as in training. The model

@@ -64,8 +64,7 @@ std::string Board::who_waits() const {
       activity =
           fmt::format("waits for device {}", program_.device_of(it.action == Action::send ? message.to : message.from));
     } else if (is_communication(it.action)) {
-      activity =
-          fmt::format("waits for all of devices {}", fmt::join(program_.teams[program_.team_of(it)].devices, ", "));
+      activity = fmt::format("waits for all of devices {}", fmt::join(program_.teams[it.team].devices, ", "));
     }
     lines += fmt::format("\n  the {} {}", describe(program_, instruction), activity);
   }

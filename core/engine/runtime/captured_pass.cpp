@@ -8,6 +8,7 @@
 #include "core/engine/ops/aten_call.h"
 #include "core/engine/ops/calls.h"
 #include "core/engine/ops/dropout.h"
+#include "core/engine/ops/grouped_call.h"
 #include "core/engine/ops/tensors.h"
 #include "core/engine/runtime/layer_streams.h"
 
@@ -37,6 +38,7 @@ at::Tensor place_of(const at::Tensor& tensor) {
 const char* why_not_capturable(const Graph& graph, const Operation& operation) {
   if (operation.target == kCond) return "branches on its data";
   if (operation.target == kStore) return "replaces a buffer";
+  if (is_product_by_groups(graph, operation) || operation.target == kExperts) return "needs its data on the host";
   if (!operation.target.starts_with("aten::")) return nullptr;
   if (draws_random_numbers(operation) && !has_own_mask(graph, operation))
     return "draws random numbers from LibTorch's generator";

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/engine/ops/divisions.h"
 #include "core/engine/ops/tensors.h"
 
 namespace stagecraft {
@@ -35,7 +36,11 @@ Executor::Executor(std::shared_ptr<const Model> model, Plan plan, Program progra
       parcels_(program_.messages.size()),
       squared_norms_(program_.devices),
       layer_records_(program_.instructions.size()) {
-  for (const StageSettings& stage : plan_.stages) workers_.emplace_back(stage.replicas);
+  for (const StageSettings& stage : plan_.stages) workers_.emplace_back(stage.replicas * plan_.tensor_parallel);
+  for (const int device : plan_.tensor_parallel > 1 ? backend_->local_devices() : std::vector<int>()) {
+    if (const int rank = device % plan_.tensor_parallel; !ranks_.contains(rank))
+      ranks_.emplace(rank, model_of_rank(*model_, plan_, rank));
+  }
   for (int index = 0; backend_->queues_work() && index < count_of(program_.instructions); ++index)
     names_.push_back(describe(program_, index));
 }
@@ -44,8 +49,11 @@ void Executor::load(int lane) {
   for (const Worker& worker : program_.workers) {
     if (worker.lane != local_.lanes[lane].lane) continue;
     try {
-      workers_[worker.stage][worker.replica] =
-          std::make_unique<StageWorker>(*model_, plan_, program_, worker, recipe_, *backend_, local_.lanes[lane].share);
+      const RankModel* own = ranks_.empty() ? nullptr : &ranks_.at(worker.rank);
+      workers_[worker.stage][worker.replica * plan_.tensor_parallel + worker.rank] =
+          std::make_unique<StageWorker>(own != nullptr ? own->model : *model_, own != nullptr ? own->plan : plan_,
+                                        own != nullptr ? own->node_of : std::vector<int>(), program_, worker, recipe_,
+                                        *backend_, *transport_, local_.lanes[lane].share);
     } catch (const std::exception& error) {
       if (!is_out_of_memory(error)) throw;
       throw std::runtime_error(fmt::format(
@@ -59,12 +67,16 @@ void Executor::load(int lane) {
 
 void Executor::restore(int lane, const std::function<std::optional<HostTensor>(int index, Slot)>& saved) {
   const c10::NoGradGuard no_grad;
-  for (const Worker& worker : program_.workers) {
-    for (int index = 0; index < count_of(model_->graph.state) && worker.lane == local_.lanes[lane].lane; ++index) {
+  for (const Worker& it : program_.workers) {
+    for (int index = 0; index < count_of(model_->graph.state) && it.lane == local_.lanes[lane].lane; ++index) {
+      const StageState& state = worker(it)->state();
+      const ValueId id = model_->graph.state[index].value;
       for (Slot slot = kValueSlot; slot < count_of(optimizer_slots(recipe_)); ++slot) {
-        const at::Tensor kept =
-            workers_[worker.stage][worker.replica]->state().kept(model_->graph.state[index].value, slot);
-        if (auto tensor = kept.defined() ? saved(index, slot) : std::nullopt) kept.copy_(to_tensor(std::move(*tensor)));
+        auto tensor = state.has(id, slot) ? saved(index, slot) : std::nullopt;
+        if (!tensor) continue;
+        const at::Tensor whole = to_tensor(std::move(*tensor));
+        const auto division = division_of(index, it.rank);
+        state.assign(id, slot, division ? own_part(whole, *division) : whole);
       }
     }
   }
@@ -80,10 +92,19 @@ void Executor::prepare(StepInput step) {
 
 void Executor::run(int lane) {
   for (const EventPtr& end : earlier_ends_) this_stream().wait(*end);
+  for (const auto& [embedding, rows] : step_.batch.limited) {
+    for (const Worker& it : program_.workers) {
+      if (it.lane == local_.lanes[lane].lane)
+        worker(it)->state().limit_rows(embedding->value_of("weight"), rows, *embedding->norm_limit);
+    }
+  }
   for (const LocalProgram::Task& task : local_.lanes[lane].tasks) {
     const bool evaluating = step_.mode == Mode::evaluate;
     if (evaluating && !task.in_evaluation) continue;
-    for (const int before : task.after) this_stream().wait(board_.wait_for(before, task.instruction));
+    for (const int before : task.after) {
+      if (!evaluating || program_.goes_forward(program_.instructions[before]))
+        this_stream().wait(board_.wait_for(before, task.instruction));
+    }
     for (const int before : evaluating ? task.evaluation_turn_after : task.turn_after)
       board_.wait_for(before, task.instruction);
     board_.begin(task.instruction, this_stream().record());
@@ -111,7 +132,7 @@ void Executor::execute(const LocalProgram::Task& task) {
   // Communication keeps to its turns, and so never runs beside a reduction.
   const auto permit =
       is_computation(it.action) ? transport_->permit_computing() : std::shared_lock<std::shared_mutex>();
-  if (is_pass(it.action)) return run_pass(task);
+  if (is_pass(it.action) || it.action == Action::collective) return run_pass(task);
   const c10::NoGradGuard no_grad;
   const int device = program_.device_of(task.instruction);
   if (it.action == Action::send) {
@@ -121,7 +142,10 @@ void Executor::execute(const LocalProgram::Task& task) {
     parcels_[it.message] =
         transport_->receive(program_.device_of(program_.messages[it.message].from), device, this_stream());
   } else if (it.action == Action::reduce) {
-    reduce(it.bucket, device);
+    reduce(it, device);
+  } else if (it.action == Action::gather) {
+    transport_->all_gather(it.team, device, holders(it.bucket, device).front()->weights_to_gather(it.bucket),
+                           this_stream());
   } else if (it.action == Action::norm) {
     sum_norm(device);
   } else {
@@ -131,7 +155,9 @@ void Executor::execute(const LocalProgram::Task& task) {
 
 void Executor::run_pass(const LocalProgram::Task& task) {
   const Instruction& it = program_.instructions[task.instruction];
-  StageWorker& worker = *workers_[it.stage][it.micro_batch % plan_.stages[it.stage].replicas];
+  const int rank = program_.device_of(task.instruction) % plan_.tensor_parallel;
+  StageWorker& worker =
+      *this->worker({.stage = it.stage, .replica = it.micro_batch % plan_.stages[it.stage].replicas, .rank = rank});
   Parcels taken, made;
   for (const int message : task.takes) {
     Parcel& parcel = taken[program_.messages[message].boundary] = std::exchange(parcels_[message], {});
@@ -140,12 +166,12 @@ void Executor::run_pass(const LocalProgram::Task& task) {
       if (item.isTensor()) item = this_stream().adopt(item.toTensor(), made_at);
     }
   }
-  if (it.action == Action::forward) {
-    made = worker.forward(step_, it.micro_batch, std::move(taken));
+  if (program_.goes_forward(it)) {
+    made = worker.forward(step_, it.micro_batch, std::move(taken), it.step);
   } else if (it.action == Action::weight_grad) {
     worker.weight_gradient(step_, it.micro_batch, it.bucket);
   } else {
-    made = worker.backward(step_, it.micro_batch, taken, it.action == Action::input_grad);
+    made = worker.backward(step_, it.micro_batch, taken, it.action == Action::input_grad, it.step);
   }
   for (const int message : task.makes) parcels_[message] = std::move(made[program_.messages[message].boundary]);
   layer_records_[task.instruction] = worker.streams().take_records();
@@ -153,30 +179,37 @@ void Executor::run_pass(const LocalProgram::Task& task) {
 
 std::vector<StageState*> Executor::holders(int bucket, int device) const {
   std::vector<StageState*> states;
-  for (const Worker& worker : program_.workers) {
-    if (worker.device != device || !contains(program_.buckets[bucket].stages, worker.stage)) continue;
-    states.push_back(&workers_[worker.stage][worker.replica]->state());
+  for (const Worker& it : program_.workers) {
+    if (it.device == device && contains(program_.buckets[bucket].stages, it.stage))
+      states.push_back(&worker(it)->state());
   }
   return states;
 }
 
-void Executor::reduce(int bucket, int device) {
+void Executor::reduce(const Instruction& it, int device) {
+  const int bucket = it.bucket;
   const auto states = holders(bucket, device);
   const at::Tensor& sums = states.front()->sums(bucket);
+  if (const Sharding sharding = program_.buckets[bucket].sharding; sharding != Sharding::none) {
+    transport_->reduce_scatter(it.team, device, sums, this_stream());
+    if (sharding == Sharding::weights) states.front()->keep_own_sums(bucket);
+    return;
+  }
   for (std::size_t i = 1; i < states.size(); ++i) sums.add_(states[i]->sums(bucket));
-  transport_->all_reduce(program_.buckets[bucket].team, device, sums, this_stream());
+  transport_->all_reduce(it.team, device, sums, this_stream());
   for (std::size_t i = 1; i < states.size(); ++i) states[i]->sums(bucket).copy_(sums);
 }
 
-// A bucket is counted by its first holder alone.
+// A bucket is counted by its first holder alone, or each shard by its own.
 void Executor::sum_norm(int device) {
   at::Tensor& sum = squared_norms_[device] = at::zeros({1}, at::TensorOptions(this_stream().device()));
-  for (const Worker& worker : program_.workers) {
-    for (int bucket = 0; bucket < count_of(program_.buckets) && worker.device == device && worker.replica == 0;
-         ++bucket) {
-      if (program_.buckets[bucket].stages.front() != worker.stage) continue;
+  for (const Worker& it : program_.workers) {
+    for (int index = 0; index < count_of(program_.buckets) && it.device == device; ++index) {
+      const Bucket& bucket = program_.buckets[index];
+      const bool is_first = it.replica == 0 && (it.rank == 0 || !bucket.across_ranks);
+      if (bucket.stages.front() != it.stage || (bucket.sharding == Sharding::none && !is_first)) continue;
       // In pieces, which bounds both the memory for the squares and the rounding of their sum.
-      for (const at::Tensor& piece : workers_[worker.stage][0]->state().gradients(bucket).split(1 << 22))
+      for (const at::Tensor& piece : worker(it)->state().gradients(index).split(1 << 22))
         sum.add_(piece.square().sum());
     }
   }
@@ -192,7 +225,7 @@ void Executor::update(int bucket, int device) {
 IssuedStep Executor::collect() {
   IssuedStep step{.input = std::exchange(step_, {}), .ends = ends_, .squared_norm = squared_norms_.front()};
   for (const Worker& it : program_.workers) {
-    StageWorker* local = worker(it.stage, it.replica);
+    StageWorker* local = worker(it);
     step.peaks.push_back(local != nullptr ? local->take_peaks() : SentPeaks());
     if (local != nullptr) std::ranges::move(local->take_losses(), std::back_inserter(step.losses));
   }
@@ -211,12 +244,16 @@ IssuedStep Executor::collect() {
   return step;
 }
 
-StageWorker* Executor::worker(int stage, int replica) const { return workers_[stage][replica].get(); }
+std::optional<Division> Executor::division_of(int index, int rank) const {
+  std::optional<Division> division = ranks_.empty() ? std::nullopt : ranks_.begin()->second.model.divisions[index];
+  if (division) division->rank = rank;
+  return division;
+}
 
 bool Executor::reads_inputs(int micro_batch) const {
-  return std::ranges::any_of(workers_, [&](const auto& replicas) {
-    const auto& worker = replicas[micro_batch % replicas.size()];
-    return worker && worker->reads_inputs();
+  return std::ranges::any_of(program_.workers, [&](const Worker& it) {
+    return it.replica == micro_batch % plan_.stages[it.stage].replicas && worker(it) != nullptr &&
+           worker(it)->reads_inputs();
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/engine/rank_model.h"
 #include "core/engine/runtime/board.h"
 #include "core/engine/runtime/issued_step.h"
 #include "core/engine/runtime/local_program.h"
@@ -25,7 +26,11 @@ class Executor {
   /// After all lanes have run.
   IssuedStep collect();
   /// Null unless it is in this process.
-  StageWorker* worker(int stage, int replica) const;
+  StageWorker* worker(const Worker& it) const {
+    return workers_[it.stage][it.replica * plan_.tensor_parallel + it.rank].get();
+  }
+  /// How tensor parallelism divides that entry of the state, for that rank.
+  std::optional<Division> division_of(int index, int rank) const;
 
   /// From any thread: whether a stage of this process reads the model's inputs of that micro-batch.
   bool reads_inputs(int micro_batch) const;
@@ -43,7 +48,7 @@ class Executor {
  private:
   void execute(const LocalProgram::Task& task);
   void run_pass(const LocalProgram::Task& task);
-  void reduce(int bucket, int device);
+  void reduce(const Instruction& it, int device);
   void sum_norm(int device);
   void update(int bucket, int device);
   std::vector<StageState*> holders(int bucket, int device) const;
@@ -57,7 +62,8 @@ class Executor {
   std::unique_ptr<Transport> transport_;
   LocalProgram local_;
   Board board_;
-  std::vector<std::vector<std::unique_ptr<StageWorker>>> workers_;  ///< by stage and replica
+  std::map<int, RankModel> ranks_;  ///< those of the local devices, under tensor parallelism
+  std::vector<std::vector<std::unique_ptr<StageWorker>>> workers_;  ///< by stage, and by replica and rank
   StepInput step_;
   std::vector<EventPtr> ends_, earlier_ends_;                     ///< by lane: of this step, and of the one before
   std::vector<std::string> names_;                                ///< by instruction, where a profiler may show them

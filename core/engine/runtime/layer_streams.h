@@ -21,6 +21,9 @@ Stream& this_stream();
 double stream_seconds(const std::function<void()>& work);
 
 /// Streams beside a lane, on which it runs parts of a layer and independent branches at once.
+///
+/// On the CPU, streams that have one core each are the threads that the lane's own operators run on. Threads of their
+/// own would have to be woken for each layer, and then compete with those.
 class LayerStreams {
  public:
   using Task = std::function<void()>;
@@ -33,7 +36,9 @@ class LayerStreams {
   LayerStreams(const Backend& backend, int device, Share share, int count);
   ~LayerStreams();
 
-  int count() const { return std::max(1, static_cast<int>(threads_.size())); }
+  int count() const { return std::max(1, static_cast<int>(streams_.size())); }
+  /// Whether the caller is a task on a stream of one core.
+  bool is_on_one_core() const;
   /// Runs the tasks after the caller's work so far, and before its later work. Rethrows what one of them threw.
   /// A task may call this too.
   void run(const std::vector<Task>& tasks);
@@ -43,6 +48,7 @@ class LayerStreams {
  private:
   struct Fork;
   void serve(int number);
+  void run_on_team(Fork& fork);
   void run_next(Fork& fork, std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
@@ -50,6 +56,7 @@ class LayerStreams {
   std::deque<Fork*> forks_;  ///< those with tasks that have not started
   std::vector<Record> records_;
   bool closing_ = false;
+  int team_size_ = 0;  ///< above 0 if the lane's threads serve the streams
   std::vector<std::unique_ptr<Stream>> streams_;
   std::vector<std::jthread> threads_;
 };

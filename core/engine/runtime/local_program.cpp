@@ -11,16 +11,17 @@ using Task = LocalProgram::Task;
 
 void add_messages(const Program& program, const Backend& backend, std::vector<Task>& tasks) {
   // Gradients are made with the input gradient, even where the schedule sends them after the weight gradients.
-  std::map<std::pair<int, int>, int> input_gradients;
+  std::map<std::tuple<int, int, int>, int> input_gradients;
   for (int index = 0; index < count_of(tasks); ++index) {
     const Instruction& it = program.instructions[index];
     if (it.action == Action::backward || it.action == Action::input_grad)
-      input_gradients[{it.stage, it.micro_batch}] = index;
+      input_gradients[{it.lane, it.stage, it.micro_batch}] = index;
   }
   for (int index = 0; index < count_of(program.messages); ++index) {
     const Message& message = program.messages[index];
-    const int stage = program.instructions[message.from].stage;
-    tasks[message.gradient ? input_gradients.at({stage, message.micro_batch}) : message.from].makes.push_back(index);
+    const Instruction& from = program.instructions[message.from];
+    tasks[message.gradient ? input_gradients.at({from.lane, from.stage, message.micro_batch}) : message.from]
+        .makes.push_back(index);
     tasks[message.to].takes.push_back(index);
     if (backend.is_local(program.device_of(message.from))) tasks[message.to].after.push_back(message.from);
   }
@@ -57,7 +58,7 @@ LocalProgram localise(const Program& program, const Plan& plan, const Backend& b
     const Instruction& it = program.instructions[index];
     const Message* message = it.message >= 0 ? &program.messages[it.message] : nullptr;
     tasks[index].instruction = index;
-    tasks[index].in_evaluation = it.action == Action::forward || (message != nullptr && !message->gradient);
+    tasks[index].in_evaluation = program.goes_forward(it);
     left_out[index] = message != nullptr && backend.is_local(program.device_of(message->from)) &&
                       backend.is_local(program.device_of(message->to));
     if (left_out[index]) local.handed_over.push_back(index);
@@ -71,8 +72,8 @@ LocalProgram localise(const Program& program, const Plan& plan, const Backend& b
   for (int index = 0; index < count_of(program.lanes); ++index) {
     const Lane& lane = program.lanes[index];
     if (!backend.is_local(lane.id.device)) continue;
-    LocalProgram::LaneTasks own{
-        index, {lane.id.stream, lane.id.role == LaneRole::sync ? plan.sync_streams : plan.stage_streams}};
+    const int lanes = lane.id.role == LaneRole::sync ? plan.sync_streams : plan.stage_streams;
+    LocalProgram::LaneTasks own{index, {lane.id.stream % lanes, lanes}};
     own.share.urgent = lane.id.role != LaneRole::compute;
     for (const int instruction : lane.instructions) {
       if (!left_out[instruction]) own.tasks.push_back(std::move(tasks[instruction]));

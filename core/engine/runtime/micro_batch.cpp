@@ -6,6 +6,8 @@
 
 #include <cmath>
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/zeros.h>
 #include "core/base/error.h"
 #include "core/base/indices.h"
 #include "core/engine/ops/loss.h"
@@ -21,6 +23,28 @@ std::vector<ValueId> counted_values(const LossSpec& spec) {
   }
   std::erase(values, kNoValue);
   return values;
+}
+
+std::vector<const Operation*> limited_embeddings(const Graph& graph) {
+  std::vector<const Operation*> embeddings;
+  for (const Operation& it : graph.operations) {
+    if (it.norm_limit) embeddings.push_back(&it);
+  }
+  return embeddings;
+}
+
+std::vector<ValueId> indices_of(const std::vector<const Operation*>& embeddings) {
+  std::vector<ValueId> indices;
+  for (const Operation* it : embeddings) indices.push_back(it->value_of("indices"));
+  return indices;
+}
+
+/// `size` samples from `first` on, without the padding that they all have.
+at::Tensor rows_of(const at::Tensor& whole, const std::vector<int>& lengths, int first, int size) {
+  at::Tensor rows = whole.narrow(0, first, size);
+  if (lengths.empty() || size == 0) return rows;
+  // An export's open sizes hold from 2 on.
+  return rows.narrow(1, 0, std::max(2, std::ranges::max(std::span(lengths).subspan(first, size)))).contiguous();
 }
 
 /// What one micro-batch adds to the sum, in float64. A mean is added once for each sample.
@@ -43,6 +67,7 @@ at::Tensor part_of(const BatchSum& sum, const Frame& frame, const MicroBatch& pa
 at::Tensor factor_for(const Correction& correction, const TensorType& type, const std::vector<double>& total,
                       double samples, int rows) {
   const at::ScalarType scalar_type = scalar_type_of(type.dtype);
+  if (correction.sum && total.empty()) return at::zeros(type.shape, scalar_type);  // it is for the other mode
   if (correction.replaces) {
     const at::Tensor sums = at::tensor(total, at::kDouble).reshape(type.shape);
     if (correction.sum->kind == BatchSum::Kind::mean) return sums.div(samples).to(scalar_type);
@@ -59,7 +84,9 @@ BatchSplitter::BatchSplitter(const Model& model, const Plan& plan)
     : model_(model),
       batch_(plan.batch),
       micro_batches_(plan.micro_batches),
-      counter_(model, counted_values(model.loss)) {}
+      limited_(limited_embeddings(model.graph)),
+      counter_(model, counted_values(model.loss)),
+      row_finder_(model, indices_of(limited_)) {}
 
 std::vector<int> BatchSplitter::sizes_for(int samples, Mode mode) const {
   const Dag& dag = model_.nodes.dag;
@@ -84,14 +111,17 @@ std::vector<int> BatchSplitter::sizes_for(int samples, Mode mode) const {
 
 SplitBatch BatchSplitter::cut(Batch batch, Mode mode) const {
   std::vector<at::Tensor> inputs;
+  std::vector<std::vector<int>> lengths;
+  const std::vector<int> target_lengths = batch.targets ? batch.targets->lengths : std::vector<int>();
   for (HostTensor& input : batch.inputs) {
+    lengths.push_back(input.lengths);
     inputs.push_back(to_tensor(std::move(input)));
     if (!model_.channels_last) inputs.back() = inputs.back().contiguous();
   }
   const LossSpec& spec = model_.loss;
   SplitBatch result{.count = static_cast<double>(batch.samples), .pixel_scale = batch.pixel_scale};
   at::Tensor targets;
-  if (spec.criterion.loss != Loss::model) {
+  if (spec.criterion.loss != Loss::model && batch.targets) {
     targets = prepare_targets(to_tensor(std::move(*batch.targets)), spec);
     result.count = make_loss(spec.criterion)->count(targets);
   } else if (spec.next_token_input >= 0) {
@@ -102,26 +132,26 @@ SplitBatch BatchSplitter::cut(Batch batch, Mode mode) const {
   for (const int size : sizes_for(batch.samples, mode)) {
     MicroBatch& part = result.parts.emplace_back(MicroBatch{size, size > 0 ? std::max(size, model_.fixed_samples) : 0});
     for (std::size_t i = 0; i < inputs.size() && size > 0; ++i) {
-      at::Tensor input = model_.graph.inputs[i].batched ? inputs[i].narrow(0, first, size) : inputs[i];
+      at::Tensor input = model_.graph.inputs[i].batched ? rows_of(inputs[i], lengths[i], first, size) : inputs[i];
       if (model_.graph.inputs[i].batched && size < part.rows)
         input = input.index_select(0, at::arange(part.rows, at::kLong).remainder(size));
       part.inputs.push_back(input.variable_data());
     }
-    if (targets.defined()) part.targets = targets.narrow(0, first, size);
+    if (targets.defined()) part.targets = rows_of(targets, target_lengths, first, size);
     first += size;
   }
   return result;
 }
 
-void BatchSplitter::add_to(BatchTotals& totals, const SplitBatch& batch) {
+void BatchSplitter::add_to(BatchTotals& totals, const SplitBatch& batch, Mode mode) {
   const std::vector<BatchFactor>& factors = model_.loss.factors;
   totals.samples += batch.count;
   totals.sums.resize(factors.size());
   for (const MicroBatch& part : batch.parts) {
     if (part.samples == 0) continue;
-    const Frame frame = std::move(counter_.run({part.inputs}).front());
+    const Frame frame = std::move(counter_.run({part.inputs}, mode).front());
     for (std::size_t i = 0; i < factors.size(); ++i) {
-      if (!factors[i].correction.sum) continue;
+      if (!factors[i].correction.sum || frame[factors[i].correction.sum->value].isNone()) continue;
       const at::Tensor numbers = part_of(*factors[i].correction.sum, frame, part).contiguous();
       std::vector<double>& sums = totals.sums[i];
       sums.resize(numbers.numel());
@@ -130,14 +160,34 @@ void BatchSplitter::add_to(BatchTotals& totals, const SplitBatch& batch) {
   }
 }
 
-void BatchSplitter::add_to(BatchTotals& totals, Batch batch) { add_to(totals, cut(std::move(batch), Mode::evaluate)); }
+void BatchSplitter::add_to(BatchTotals& totals, Batch batch) {
+  add_to(totals, cut(std::move(batch), Mode::evaluate), Mode::evaluate);
+}
+
+void BatchSplitter::find_limited_rows(SplitBatch& batch, Mode mode) {
+  std::vector<std::vector<at::Tensor>> inputs;
+  for (const MicroBatch& part : batch.parts) {
+    if (part.samples > 0 && !limited_.empty()) inputs.push_back(part.inputs);
+  }
+  if (inputs.empty()) return;
+  const std::vector<Frame> frames = row_finder_.run(inputs, mode);
+  for (const Operation* embedding : limited_) {
+    if (!embedding->runs_in(mode != Mode::evaluate)) continue;
+    std::vector<at::Tensor> rows;
+    for (const Frame& frame : frames) rows.push_back(frame[embedding->value_of("indices")].toTensor().flatten());
+    // The embedding itself says what is wrong with any others.
+    batch.limited.push_back(
+        {embedding, at::cat(rows).clamp(0, model_.graph.values[embedding->value_of("weight")].type.shape[0] - 1)});
+  }
+}
 
 SplitBatch BatchSplitter::split(Batch batch, Mode mode, const BatchTotals* whole) {
   SplitBatch result = cut(std::move(batch), mode);
+  find_limited_rows(result, mode);
   const std::vector<BatchFactor>& factors = model_.loss.factors;
   if (factors.empty()) return result;
   BatchTotals own;
-  if (whole == nullptr) add_to(own, result);
+  if (whole == nullptr) add_to(own, result, mode);
   const BatchTotals& totals = whole != nullptr ? *whole : own;
   for (MicroBatch& part : result.parts) {
     for (std::size_t i = 0; i < factors.size() && part.samples > 0; ++i) {

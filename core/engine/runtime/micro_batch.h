@@ -18,11 +18,18 @@ struct MicroBatch {
   std::vector<at::Tensor> factors;  ///< as in LossSpec::factors
 };
 
+/// The rows that a batch reads of an embedding with a norm limit.
+struct LimitedRows {
+  const Operation* embedding = nullptr;
+  at::Tensor rows;
+};
+
 struct SplitBatch {
   std::vector<MicroBatch> parts;
   /// What the summed loss is divided by: the counted targets, or the samples under the model's own loss.
   double count = 0;
   std::optional<PixelScale> pixel_scale;  ///< if the one input is images as bytes
+  std::vector<LimitedRows> limited;
 };
 
 /// Cuts batches into micro-batches, each with what its part of the loss must know of the whole.
@@ -34,16 +41,20 @@ class BatchSplitter {
   /// The model's own loss is that of `whole`, if the batch is a part of that.
   SplitBatch split(Batch batch, Mode mode, const BatchTotals* whole = nullptr);
   void add_to(BatchTotals& totals, Batch batch);
+  /// Whether it reads the inputs of all samples on the host.
+  bool reads_inputs() const { return !model_.loss.factors.empty() || !limited_.empty(); }
   /// Of the parts. Any thread may call it.
   std::vector<int> sizes_for(int samples, Mode mode) const;
 
  private:
   SplitBatch cut(Batch batch, Mode mode) const;
-  void add_to(BatchTotals& totals, const SplitBatch& batch);
+  void add_to(BatchTotals& totals, const SplitBatch& batch, Mode mode);
+  void find_limited_rows(SplitBatch& batch, Mode mode);
 
   const Model& model_;
   int batch_, micro_batches_;
-  HostPass counter_;
+  std::vector<const Operation*> limited_;  ///< embeddings with a norm limit
+  HostPass counter_, row_finder_;
 };
 
 }  // namespace stagecraft

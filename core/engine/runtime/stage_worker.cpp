@@ -11,9 +11,9 @@
 #include "core/base/indices.h"
 #include "core/engine/ops/calls.h"
 #include "core/engine/ops/dropout.h"
-#include "core/engine/ops/stage_call.h"
 #include "core/engine/ops/tensors.h"
 #include "core/engine/state/weight_queue.h"
+#include "core/schedule/lowering.h"
 
 namespace stagecraft {
 namespace {
@@ -21,6 +21,13 @@ namespace {
 // All that changes from step to step enters and leaves a pass in parcels, so that the pass can be replayed. These
 // stand beside those of the boundaries.
 constexpr int kModelInputs = -1, kTargets = -2, kLossGradient = -3, kSeeds = -4, kLossTerms = -5, kFactors = -6;
+
+/// The places in the parcel of the loss. The targets follow the predictions.
+constexpr int kSumTerm = 0, kScoreTerm = 1, kPredictionsTerm = 2, kTermCount = 4;
+
+void add_gradient(at::Tensor& sum, const at::Tensor& term) {
+  if (term.defined()) sum = sum.defined() ? sum.add(term) : term;
+}
 
 PassContext context_of(const Model& model, const StepInput& step, int micro_batch) {
   return {.micro_batch = micro_batch,
@@ -36,6 +43,39 @@ c10::IValue for_the_wire(const c10::IValue& value) {
   return (tensor.is_non_overlapping_and_dense() ? tensor : tensor.clone()).resolve_conj().resolve_neg();
 }
 
+/// As in LossTerms.
+Parcel kept_predictions(const at::Tensor& predictions, const at::Tensor& targets, const Criterion& criterion,
+                        const MicroBatch& part) {
+  const bool has_classes = kind_of(criterion.loss).has_class_axis;
+  const at::Tensor rows = has_classes ? predictions.movedim(criterion.class_axis, -1) : predictions;
+  const at::Tensor classes =
+      has_classes && criterion.probabilities && targets.defined() ? targets.argmax(criterion.class_axis) : targets;
+  const std::int64_t width = has_classes ? rows.size(-1) : rows.numel() / part.rows;
+  // A model's own loss has the targets of the repeated samples too.
+  const std::int64_t target_rows = classes.defined() && classes.size(0) == part.samples ? part.samples : part.rows;
+  return {
+      rows.reshape({part.rows, -1, width}).narrow(0, 0, part.samples).to(at::kFloat),
+      classes.defined() ? classes.reshape({target_rows, -1}).narrow(0, 0, part.samples).to(at::kFloat) : c10::IValue()};
+}
+
+/// A replica may have no micro-batch in a round of gathers.
+bool is_empty(const StepInput& step, int micro_batch) {
+  return micro_batch >= count_of(step.batch.parts) || step.batch.parts[micro_batch].samples == 0;
+}
+
+/// By bucket. The shards lie in the order of the team's devices.
+std::map<int, Shard> shards_of(const Program& program, const Worker& worker) {
+  std::map<int, Shard> shards;
+  for (int index = 0; index < count_of(program.buckets); ++index) {
+    const Bucket& bucket = program.buckets[index];
+    if (bucket.sharding == Sharding::none || bucket.stages.front() != worker.stage) continue;
+    const std::vector<int>& devices = program.teams[bucket.team].devices;
+    const auto place = std::ranges::find(devices, worker.device - (bucket.across_ranks ? 0 : worker.rank));
+    shards[index] = {static_cast<int>(place - devices.begin()), count_of(devices)};
+  }
+  return shards;
+}
+
 void note_peaks(const Parcels& sent, std::vector<at::Tensor>& peaks) {
   for (const auto& [boundary, parcel] : sent) {
     for (const c10::IValue& item : parcel) {
@@ -48,29 +88,38 @@ void note_peaks(const Parcels& sent, std::vector<at::Tensor>& peaks) {
 
 }  // namespace
 
-StageWorker::StageWorker(const Model& model, const Plan& plan, const Program& program, const Worker& worker,
-                         const Recipe& recipe, const Backend& backend, const Share& share)
+StageWorker::StageWorker(const Model& model, const Plan& plan, const std::vector<int>& node_of, const Program& program,
+                         const Worker& worker, const Recipe& recipe, const Backend& backend, Transport& transport,
+                         const Share& share)
     : model_(model),
-      recompute_(plan.stages[worker.stage].recompute),
+      script_(program.scripts[worker.stage]),
+      group_{&transport, worker.team, worker.device},
+      rank_(worker.rank),
+      ranks_(plan.tensor_parallel),
+      selective_(plan.selective),
       has_loss_(plan.stage_of[model.nodes.output_node] == worker.stage),
       label_smoothing_(recipe.label_smoothing),
-      state_(model, plan, program.buckets, worker.stage, recipe),
+      state_(model, plan, program.buckets, worker.stage, recipe, script_.blocks, shards_of(program, worker)),
       streams_(backend, worker.device, share, plan.stages[worker.stage].layer_streams),
       flights_(plan.micro_batches) {
+  // A rank sends other tensors than the whole model would, between the same stages.
+  const std::vector<Boundary> own = model.whole != nullptr ? boundaries_of(model.nodes.dag, plan) : program.boundaries;
   for (int index = 0; index < count_of(program.boundaries); ++index) {
     const Boundary& boundary = program.boundaries[index];
     if (boundary.from != worker.stage && boundary.to != worker.stage) continue;
     Crossing& crossing = (boundary.to == worker.stage ? inbound_ : outbound_).emplace_back(Crossing{index});
-    for (const int tensor : boundary.tensors) crossing.values.push_back(model.nodes.tensor_values[tensor]);
+    for (const Boundary& it : own) {
+      if (it.from != boundary.from || it.to != boundary.to) continue;
+      for (const int tensor : it.tensors) crossing.values.push_back(model.nodes.tensor_values[tensor]);
+    }
   }
   for (int index = 0; index < count_of(program.buckets); ++index) {
     if (contains(program.buckets[index].stages, worker.stage)) buckets_.push_back(index);
   }
-  std::vector<int> nodes;
   std::vector<bool> read(model.graph.values.size());
   for (int node = 0; node < count_of(plan.stage_of); ++node) {
     if (plan.stage_of[node] != worker.stage) continue;
-    nodes.push_back(node);
+
     has_backward_ |= model.nodes.dag.nodes[node].backward;
     for (const int operation : model.nodes.operations[node]) {
       const Operation& it = model.graph.operations[operation];
@@ -88,7 +137,12 @@ StageWorker::StageWorker(const Model& model, const Plan& plan, const Program& pr
   for (int factor = 0; factor < count_of(model.loss.factors); ++factor) {
     if (read[model.loss.factors[factor].state]) used_factors_.push_back(factor);
   }
-  forward_ = make_stage_call(nodes, state_, streams_.count() > 1);
+  segments_ = make_segments(script_, node_of, state_, streams_.count() > 1);
+  for (const StageBlock& block : script_.blocks) block_inputs_.push_back(inputs_of(block, segments_));
+  for (int index = 0; index < count_of(model.graph.state); ++index) {
+    const ValueId id = model.graph.state[index].value;
+    if (model.nodes.dag.state[index].changing && state_.has(id, kValueSlot)) changing_.push_back(id);
+  }
 }
 
 at::Tensor StageWorker::normalised(const at::Tensor& bytes, const PixelScale& pixels) {
@@ -111,8 +165,8 @@ void StageWorker::add_data(const StepInput& step, int micro_batch, Parcels& parc
   if (has_loss_ && data.targets.defined()) parcels[kTargets] = {this_stream().adopt(data.targets)};
   if (has_loss_ && step.mode == Mode::train) {
     const double scale = step.update.loss_scale > 0 ? step.update.loss_scale : 1;
-    parcels[kLossGradient] = {
-        at::full({}, scale / std::max(step.batch.count, 1.0), at::TensorOptions(state_.device()).dtype(at::kDouble))};
+    parcels[kLossGradient] = {at::full({}, scale / ranks_ / std::max(step.batch.count, 1.0),
+                                       at::TensorOptions(state_.device()).dtype(at::kDouble))};
   }
   if (!step.replays || dropouts_.empty()) return;
   const PassContext pass = context_of(model_, step, micro_batch);
@@ -130,116 +184,189 @@ Parcels StageWorker::issue(const StepInput& step, const std::tuple<Action, int, 
   return graph.replay(inputs);
 }
 
-Parcels StageWorker::run(const StepInput& step, int micro_batch, Mode mode, Frame frame, const Parcels& received,
-                         Flight& flight) {
-  for (std::size_t i = 0; i < used_inputs_.size(); ++i)
-    frame[model_.graph.inputs[used_inputs_[i]].value] = received.at(kModelInputs)[i];
-  for (std::size_t i = 0; i < used_factors_.size(); ++i)
-    frame[model_.loss.factors[used_factors_[i]].state] = received.at(kFactors)[i];
-  for (const auto& [boundary, values] : inbound_) {
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      frame[values[i]] = flight.tape.add_input(received.at(boundary)[i],
-                                               c10::GradMode::is_enabled() && model_.nodes.gradient[values[i]]);
-    }
+Frame StageWorker::frame_for(const Segment& segment, Flight& flight, Tape& tape, bool repeats) {
+  Frame frame = state_.frame(segment.state);
+  for (const auto& [id, earlier] : flight.buffers) {
+    if (repeats) frame[id] = earlier;
   }
+  for (std::size_t i = 0; i < used_inputs_.size(); ++i)
+    frame[model_.graph.inputs[used_inputs_[i]].value] = flight.data.at(kModelInputs)[i];
+  for (std::size_t i = 0; i < used_factors_.size(); ++i)
+    frame[model_.loss.factors[used_factors_[i]].state] = flight.data.at(kFactors)[i];
+  for (const ValueId id : segment.inputs)
+    frame[id] = tape.add_input(flight.values[id], c10::GradMode::is_enabled() && model_.nodes.gradient[id]);
+  return frame;
+}
+
+at::Tensor StageWorker::add_loss(const StepInput& step, int micro_batch, Mode mode, const Frame& frame,
+                                 Flight& flight) const {
+  const MicroBatch& part = step.batch.parts[micro_batch];
+  const at::Tensor targets = flight.data.contains(kTargets) ? flight.data.at(kTargets)[0].toTensor() : at::Tensor();
+  const at::Tensor& output = frame[model_.nodes.output].toTensor();
+  const auto function = make_loss(model_.loss.criterion);
+  const bool is_own = model_.loss.criterion.loss == Loss::model, scores = mode == Mode::evaluate;
+  at::Tensor loss;
+  if (is_own || targets.defined()) loss = function->sum(output, targets, part.samples, scores ? 0 : label_smoothing_);
+  if (scores && targets.defined())
+    flight.loss_terms[kScoreTerm] = for_the_wire(function->score(output.narrow(0, 0, part.samples), targets));
+  if (step.keeps_predictions && !is_own)
+    std::ranges::copy(kept_predictions(output, targets, model_.loss.criterion, part),
+                      flight.loss_terms.begin() + kPredictionsTerm);
+
+  return loss;
+}
+
+void StageWorker::run_segment(const StepInput& step, int micro_batch, const PassStep& what, Flight& flight) {
+  const StageBlock& block = script_.blocks[what.block];
+  const Segment& segment = segments_[what.segment];
+  const bool repeats = what.phase == PassStep::Phase::repeat, trains = has_backward_ && step.mode == Mode::train;
+  const bool is_taped = trains && (repeats || !block.recomputed);
+  const bool begins_recomputed = trains && block.recomputed && what.segment == block.first_segment;
+  if (begins_recomputed && repeats) flight.values = std::exchange(flight.checkpoints[what.block], {});
+  if (begins_recomputed && !repeats) {
+    for (const ValueId id : block_inputs_[what.block]) flight.checkpoints[what.block][id] = flight.values.at(id);
+  }
+  const c10::AutoGradMode grad_mode(is_taped);
+  Tape tape;
+  Frame frame = frame_for(segment, flight, tape, repeats);
   PassContext pass = context_of(model_, step, micro_batch);
-  pass.mode = mode;
+  pass.mode = repeats ? Mode::repeat : step.mode;
   pass.weight_queue = flight.weight_queue;
   pass.streams = &streams_;
+  pass.group = group_;
+  if (block.recomputed && !flight.products.empty()) pass.products = &flight.products;
   for (std::size_t i = 0; step.replays && i < dropouts_.size(); ++i)
     pass.stored_seeds[dropouts_[i]->name] =
-        static_cast<std::uint64_t*>(received.at(kSeeds)[0].toTensor().data_ptr()) + i;
-  const bool scores = mode == Mode::evaluate;
-  at::Tensor loss, score;
-  if (const auto& classifier = model_.loss.classifier; classifier && scores) {
+        static_cast<std::uint64_t*>(flight.data.at(kSeeds)[0].toTensor().data_ptr()) + i;
+  if (const auto& classifier = model_.loss.classifier; classifier && step.mode == Mode::evaluate) {
     pass.watched = classifier->operation;
     pass.watch = [&](const Frame& it) {
-      score = make_loss(classifier->criterion)
-                  ->score(it[classifier->predictions].toTensor(), it[classifier->targets].toTensor());
+      const at::Tensor &predictions = it[classifier->predictions].toTensor(),
+                       &targets = it[classifier->targets].toTensor();
+      flight.loss_terms[kScoreTerm] = for_the_wire(make_loss(classifier->criterion)->score(predictions, targets));
+      if (step.keeps_predictions)
+        std::ranges::copy(kept_predictions(predictions, targets, classifier->criterion, step.batch.parts[micro_batch]),
+                          flight.loss_terms.begin() + kPredictionsTerm);
     };
   }
-  forward_(frame, pass);
+  HeadLoss head{.ignored = model_.loss.criterion.ignore_index, .label_smoothing = label_smoothing_};
+  if (segment.has_loss && step.mode == Mode::train && !step.keeps_predictions && flight.data.contains(kTargets)) {
+    head.targets = flight.data.at(kTargets)[0].toTensor();
+    pass.loss = &head;
+  }
+  // A segment drops what it has read, and the loss may read that too.
+  const c10::IValue output = frame[model_.nodes.output];
+  if (segment.call) segment.call(frame, pass);
+  if (!output.isNone()) frame[model_.nodes.output] = output;
+
+  for (const ValueId id : segment.outputs) flight.values[id] = tape.add_output(frame[id]);
+  const at::Tensor loss =
+      segment.has_loss && !head.sum.defined() ? add_loss(step, micro_batch, pass.mode, frame, flight) : head.sum;
+  if (loss.defined()) flight.loss_terms[kSumTerm] = tape.add_output(loss);
+  if (segment.has_loss && pass.mode != Mode::evaluate)
+    flight.loss_gradient = flight.data.at(kLossGradient)[0].toTensor().to(loss.scalar_type());
+  for (const ValueId id : repeats ? segment.last_in_block : segment.last_in_pass) flight.values.erase(id);
+  if (is_taped) flight.tapes[what.segment] = std::move(tape);
+}
+
+void StageWorker::run_back(int segment, Flight& flight) const {
+  const Segment& it = segments_[segment];
+  std::vector<at::Tensor> seeds;
+  for (const ValueId id : it.outputs) seeds.push_back(std::exchange(flight.gradients[id], {}));
+  if (it.has_loss) seeds.push_back(flight.loss_gradient);
+  const std::vector<at::Tensor> results = flight.tapes.extract(segment).mapped().backward(seeds);
+  for (std::size_t i = 0; i < results.size(); ++i) add_gradient(flight.gradients[it.inputs[i]], results[i]);
+}
+
+void StageWorker::run_step(const StepInput& step, int micro_batch, int index, Flight& flight) {
+  const PassStep& what = script_.steps[index];
+  what.phase == PassStep::Phase::backward ? run_back(what.segment, flight)
+                                          : run_segment(step, micro_batch, what, flight);
+  for (const int bucket : script_.blocks[what.block].buckets) {
+    if (script_.ends_block(index)) state_.release(bucket);
+  }
+}
+
+Parcels StageWorker::go_forward(const StepInput& step, int micro_batch, const Parcels& received, int only) {
+  Flight& flight = flights_[micro_batch];
+  const bool goes_back = has_backward_ && step.mode == Mode::train;
+  const bool recomputes = goes_back && std::ranges::any_of(script_.blocks, &StageBlock::recomputed);
+  if (only <= 0) {
+    flight = {.data = {received.begin(), received.lower_bound(0)},
+              .loss_terms = Parcel(kTermCount),
+              .weight_queue = std::make_shared<WeightQueue>()};
+    for (const auto& [boundary, values] : inbound_) {
+      for (std::size_t i = 0; i < values.size(); ++i) flight.values[values[i]] = received.at(boundary)[i];
+    }
+    for (const ValueId id : recomputes ? changing_ : std::vector<ValueId>()) flight.buffers[id] = state_.value(id);
+    if (recomputes && selective_) flight.products.resize(model_.graph.values.size());
+  }
+  const int end = only < 0 ? script_.forward_steps : only + 1;
+  for (int index = std::max(only, 0); index < end; ++index) run_step(step, micro_batch, index, flight);
+  if (end < script_.forward_steps) return {};
 
   Parcels sent;
   for (const auto& [boundary, values] : outbound_) {
-    for (const ValueId id : values) sent[boundary].push_back(for_the_wire(flight.tape.add_output(frame[id])));
+    for (const ValueId id : values) sent[boundary].push_back(for_the_wire(flight.values.at(id)));
   }
-  if (has_loss_) {
-    const at::Tensor targets = received.contains(kTargets) ? received.at(kTargets)[0].toTensor() : at::Tensor();
-    const at::Tensor& output = frame[model_.nodes.output].toTensor();
-    const auto function = make_loss(model_.loss.criterion);
-    const int samples = step.batch.parts[micro_batch].samples;
-    loss = function->sum(output, targets, samples, scores ? 0 : label_smoothing_);
-    if (scores && targets.defined()) score = function->score(output.narrow(0, 0, samples), targets);
-    if (!scores) flight.loss_gradient = received.at(kLossGradient)[0].toTensor().to(loss.scalar_type());
-  }
-  if (loss.defined() || score.defined())
-    sent[kLossTerms] = {loss.defined() ? flight.tape.add_output(loss) : c10::IValue(), for_the_wire(score)};
+  const Parcel terms = std::exchange(flight.loss_terms, Parcel(kTermCount));
+  if (rank_ == 0 && std::ranges::any_of(terms, &c10::IValue::isTensor)) sent[kLossTerms] = terms;
+  flight.values.clear();
+  // A dropout draws its mask again in the backward pass.
+  if (!recomputes) std::erase_if(flight.data, [](const auto& it) { return it.first != kSeeds; });
+  if (!goes_back) flight = {};
   return sent;
 }
 
-Parcels StageWorker::forward(const StepInput& step, int micro_batch, Parcels received) {
-  if (step.batch.parts[micro_batch].samples == 0) return {};
-  add_data(step, micro_batch, received);
-  Parcels sent = issue(step, {Action::forward, micro_batch, -1}, received, [&](const Parcels& inputs) {
-    const bool goes_back = has_backward_ && step.mode == Mode::train;
-    Flight flight{.weight_queue = std::make_shared<WeightQueue>()};
-    if (goes_back && recompute_) {
-      flight.start = state_.frame();
-      flight.received = inputs;
-    }
-    const c10::AutoGradMode grad_mode(goes_back && !recompute_);
-    Parcels results = run(step, micro_batch, step.mode, state_.frame(), inputs, flight);
-    if (goes_back) flights_[micro_batch] = std::move(flight);
-    return results;
-  });
+Parcels StageWorker::forward(const StepInput& step, int micro_batch, Parcels received, int only) {
+  if (is_empty(step, micro_batch)) return {};
+  if (only <= 0) add_data(step, micro_batch, received);
+  Parcels sent = issue(step, {Action::forward, micro_batch, -1}, received,
+                       [&](const Parcels& inputs) { return go_forward(step, micro_batch, inputs, only); });
   if (const auto terms = sent.extract(kLossTerms)) {
     const auto term = [&](int i) { return terms.mapped()[i].toOptional<at::Tensor>().value_or(at::Tensor()); };
     const MicroBatch& part = step.batch.parts[micro_batch];
-    losses_.push_back({term(0), term(1), model_.loss.classifier ? static_cast<double>(part.samples) / part.rows : 1});
+    losses_.push_back({term(kSumTerm), term(kScoreTerm),
+                       model_.loss.classifier ? static_cast<double>(part.samples) / part.rows : 1,
+                       term(kPredictionsTerm), term(kPredictionsTerm + 1), micro_batch});
   }
   if (step.mode == Mode::train) note_peaks(sent, peaks_.activations);
   return sent;
 }
 
-Parcels StageWorker::backward(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer) {
-  if (step.batch.parts[micro_batch].samples == 0) return {};
+Parcels StageWorker::backward(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer, int only) {
+  if (is_empty(step, micro_batch)) return {};
   Parcels sent = issue(step, {Action::backward, micro_batch, -1}, gradients,
-                       [&](const Parcels& inputs) { return go_back(step, micro_batch, inputs, defer); });
+                       [&](const Parcels& inputs) { return go_back(step, micro_batch, inputs, defer, only); });
   note_peaks(sent, peaks_.gradients);
   return sent;
 }
 
-Parcels StageWorker::go_back(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer) {
-  Flight flight = std::exchange(flights_[micro_batch], {});
-  if (recompute_) {
-    flight.tape = {};
-    run(step, micro_batch, Mode::repeat, std::move(flight.start), std::exchange(flight.received, {}), flight);
-  }
-  std::vector<at::Tensor> seeds;
+Parcels StageWorker::go_back(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer, int only) {
+  Flight& flight = flights_[micro_batch];
+  if (only <= script_.forward_steps) flight.weight_queue->deferring = defer;
   for (const auto& [boundary, values] : outbound_) {
     const auto parcel = gradients.find(boundary);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      seeds.push_back(parcel != gradients.end() && parcel->second[i].isTensor() ? parcel->second[i].toTensor()
-                                                                                : at::Tensor());
+    for (std::size_t i = 0; parcel != gradients.end() && i < values.size(); ++i) {
+      if (parcel->second[i].isTensor()) add_gradient(flight.gradients[values[i]], parcel->second[i].toTensor());
     }
   }
-  if (has_loss_) seeds.push_back(flight.loss_gradient);
-  flight.weight_queue->deferring = defer;
-  if (defer) flights_[micro_batch].weight_queue = flight.weight_queue;
+  const int end = only < 0 ? count_of(script_.steps) : only + 1;
+  for (int index = std::max(only, script_.forward_steps); index < end; ++index)
+    run_step(step, micro_batch, index, flight);
+  if (end < count_of(script_.steps)) return {};
 
-  const std::vector<at::Tensor> results = flight.tape.backward(seeds);
   if (!defer) unpack_in_graph(step, -1);
   Parcels sent;
-  auto next = results.begin();
   for (const auto& [boundary, values] : inbound_) {
-    for (std::size_t i = 0; i < values.size(); ++i) sent[boundary].push_back(for_the_wire(*next++));
+    for (const ValueId id : values) sent[boundary].push_back(for_the_wire(flight.gradients[id]));
   }
+  flight = {.weight_queue = defer ? flight.weight_queue : nullptr};
   return sent;
 }
 
 void StageWorker::weight_gradient(const StepInput& step, int micro_batch, int bucket) {
-  if (step.batch.parts[micro_batch].samples == 0) return;
+  if (is_empty(step, micro_batch)) return;
   issue(step, {Action::weight_grad, micro_batch, bucket}, {}, [&](const Parcels&) {
     const c10::NoGradGuard no_grad;
     flights_[micro_batch].weight_queue->run([&](const WeightQueue::Item& item) {

@@ -6,6 +6,7 @@
 #include "core/engine/runtime/captured_pass.h"
 #include "core/engine/runtime/layer_streams.h"
 #include "core/engine/runtime/micro_batch.h"
+#include "core/engine/runtime/segments.h"
 #include "core/engine/runtime/tape.h"
 #include "core/engine/state/stage_state.h"
 
@@ -18,6 +19,7 @@ struct StepInput {
   SplitBatch batch;
   kernels::Update update;
   bool replays = false;  ///< whether its passes run as graphs, which the first such step captures
+  bool keeps_predictions = false;
 };
 
 /// The largest element of each tensor that a worker has sent. NaN and overflow show in it, but a mask's -inf does not.
@@ -29,12 +31,15 @@ struct SentPeaks {
 /// Runs the passes of one copy of one stage. It is made and used on its lane's thread.
 class StageWorker {
  public:
-  StageWorker(const Model& model, const Plan& plan, const Program& program, const Worker& worker, const Recipe& recipe,
-              const Backend& backend, const Share& share);
+  /// The model and the plan are the rank's, and `node_of` is as in RankModel.
+  StageWorker(const Model& model, const Plan& plan, const std::vector<int>& node_of, const Program& program,
+              const Worker& worker, const Recipe& recipe, const Backend& backend, Transport& transport,
+              const Share& share);
 
-  Parcels forward(const StepInput& step, int micro_batch, Parcels received);
+  // With `only`, each runs just that step of the script. The first step takes the parcels, and the last gives them.
+  Parcels forward(const StepInput& step, int micro_batch, Parcels received, int only);
   /// With `defer`, the layers' weight gradients wait for `weight_gradient`.
-  Parcels backward(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer);
+  Parcels backward(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer, int only);
   /// Those of one bucket, or all for -1.
   void weight_gradient(const StepInput& step, int micro_batch, int bucket);
 
@@ -53,9 +58,15 @@ class StageWorker {
   };
   /// A micro-batch between its forward pass and the end of its backward pass.
   struct Flight {
-    Frame start;  ///< kept only for recomputation; the next likewise
-    Parcels received;
-    Tape tape;
+    Parcels data;                             ///< of the batch
+    std::map<ValueId, c10::IValue> values;    ///< between the segments of the pass in hand
+    std::map<ValueId, at::Tensor> gradients;  ///< likewise
+    std::map<int, Tape> tapes;                ///< by segment
+    Parcel loss_terms;
+    // Kept only for recomputation.
+    std::map<int, std::map<ValueId, c10::IValue>> checkpoints;  ///< by block: its inputs
+    std::map<ValueId, at::Tensor> buffers;                      ///< as they were before the pass changed them
+    std::vector<KeptProduct> products;
     at::Tensor loss_gradient;
     std::shared_ptr<WeightQueue> weight_queue;
   };
@@ -65,11 +76,19 @@ class StageWorker {
   Parcels issue(const StepInput& step, const std::tuple<Action, int, int>& pass, const Parcels& inputs,
                 const PassBody& body);
   void unpack_in_graph(const StepInput& step, int bucket);
-  Parcels go_back(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer);
-  Parcels run(const StepInput& step, int micro_batch, Mode mode, Frame frame, const Parcels& received, Flight& flight);
+  Parcels go_forward(const StepInput& step, int micro_batch, const Parcels& received, int only);
+  Parcels go_back(const StepInput& step, int micro_batch, const Parcels& gradients, bool defer, int only);
+  void run_step(const StepInput& step, int micro_batch, int index, Flight& flight);
+  void run_segment(const StepInput& step, int micro_batch, const PassStep& what, Flight& flight);
+  void run_back(int segment, Flight& flight) const;
+  Frame frame_for(const Segment& segment, Flight& flight, Tape& tape, bool repeats);
+  at::Tensor add_loss(const StepInput& step, int micro_batch, Mode mode, const Frame& frame, Flight& flight) const;
 
   const Model& model_;
-  bool recompute_;
+  const StageScript& script_;
+  GroupLink group_;
+  int rank_, ranks_;
+  bool selective_;
   bool has_loss_;
   double label_smoothing_;
   bool has_backward_ = false;
@@ -79,7 +98,9 @@ class StageWorker {
   std::vector<const Operation*> dropouts_;
   StageState state_;
   LayerStreams streams_;
-  Call forward_;
+  std::vector<Segment> segments_;
+  std::vector<std::vector<ValueId>> block_inputs_;
+  std::vector<ValueId> changing_;                                ///< the buffers that its passes replace
   std::vector<Flight> flights_;                                  ///< per micro-batch
   std::map<std::tuple<Action, int, int>, CapturedPass> graphs_;  ///< by action, micro-batch and bucket
   std::vector<LossTerms> losses_;

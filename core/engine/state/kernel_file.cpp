@@ -34,11 +34,11 @@ std::string kernel_key(const std::string& hardware, const kernels::Convolution& 
   const auto both = [&](int kernels::Axis::* member) {
     return fmt::format("{}x{}", shape.rows.*member, shape.columns.*member);
   };
-  return fmt::format("{}: {} of {}x{}x{} to {} channels, filter {}, stride {}, padding {}, dilation {}, groups {}{}",
+  return fmt::format("{}: {} of {}x{}x{} to {} channels, filter {}, stride {}, padding {}, dilation {}, groups {}{}{}",
                      hardware, kernels::kProductNames[static_cast<int>(product)], shape.samples, shape.in_channels,
                      both(&kernels::Axis::size), shape.out_channels, both(&kernels::Axis::filter),
                      both(&kernels::Axis::stride), both(&kernels::Axis::padding), both(&kernels::Axis::dilation),
-                     shape.groups, shape.widened ? ", bf16" : "");
+                     shape.groups, shape.widened ? ", bf16" : "", shape.transposed ? ", transposed" : "");
 }
 
 std::multimap<std::string, kernels::Choice> read_kernel_choices(const std::filesystem::path& file,

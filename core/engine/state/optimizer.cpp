@@ -18,9 +18,14 @@ kernels::Update update_for(const Recipe& recipe, std::int64_t step, double learn
       update.nesterov = recipe.nesterov;
       break;
     case Optimizer::adamw:
+    case Optimizer::muon:
       update.rule = kernels::Rule::adamw;
-      update.first_correction = correction(kernels::kAdamBeta1);
-      update.second_correction = correction(kernels::kAdamBeta2);
+      update.first_correction = correction(recipe.beta(0));
+      update.second_correction = correction(recipe.beta(1));
+      update.first_share = static_cast<float>(1 - recipe.beta(0));
+      update.second_share = static_cast<float>(1 - recipe.beta(1));
+      update.epsilon = static_cast<float>(recipe.eps);
+      update.momentum = static_cast<float>(recipe.muon_momentum);
       break;
   }
   return update;

@@ -30,7 +30,8 @@ at::Tensor packed_for(const kernels::Kernel& kernel, const at::Tensor& weight) {
   if (floats == 0) return {};
   at::Tensor packed = at::empty({floats}, weight.options().dtype(at::kFloat));
   if (kernel.product == Product::weight_gradient) return packed.zero_();
-  convolver.pack(kernel, weight.to(at::kFloat).const_data_ptr<float>(), packed.data_ptr<float>());
+  const at::Tensor rounded = kernel.shape.widened ? weight.to(at::kBFloat16).to(at::kFloat) : weight;
+  convolver.pack(kernel, rounded.const_data_ptr<float>(), packed.data_ptr<float>());
   return packed;
 }
 
@@ -39,14 +40,19 @@ kernels::Choice tune(const Layer& layer, Product product, const kernels::Convolu
   const c10::NoGradGuard no_grad;
   for (at::Tensor* samples : {&tensors.input, &tensors.gradient}) {
     if (!samples->defined()) continue;
-    *samples = (layer.kind == Layer::Kind::linear ? samples->flatten(0, -2) : *samples).narrow(0, 0, shape.samples);
+    *samples =
+        (layer.kind != Layer::Kind::convolution ? samples->flatten(0, -2) : *samples).narrow(0, 0, shape.samples);
   }
   const at::Tensor sum =
       product == Product::weight_gradient ? at::zeros_like(tensors.weight, at::kFloat) : at::Tensor();
   // Copies of a large weight for all candidates at once could need more memory than the plan has left.
   const bool packs_ahead = tensors.weight.nbytes() <= 16 << 20;
   return kernels::choose_fastest(tilings, [&](const kernels::Tiling& tiling) -> kernels::Trial {
-    const auto pack = [&, tiling] { return packed_for({shape, product, tiling}, tensors.weight); };
+    const bool casts = tiling.algorithm == kernels::Algorithm::library && !sum.defined();
+    const auto pack = [&, tiling, casts] {
+      return casts ? tensors.weight.to(tensors.input.scalar_type())
+                   : packed_for({shape, product, tiling}, tensors.weight);
+    };
     return [&, tiling, pack, packed = packs_ahead ? pack() : at::Tensor()] {
       const LayerKernel kernel{&layer, product, tiling, packs_ahead ? packed : pack()};
       return stream_seconds([&] {
@@ -59,10 +65,18 @@ kernels::Choice tune(const Layer& layer, Product product, const kernels::Convolu
 
 }  // namespace
 
+LayerKernel TunedWeight::library_kernel(const Layer& layer, Product product, const LayerTensors& tensors) {
+  const at::ScalarType type = tensors.input.scalar_type();
+  if (product == Product::weight_gradient || type == at::kFloat) return {&layer, product};
+  const OutsideThePass outside;
+  if (!cast_.defined() || cast_.scalar_type() != type) cast_ = tensors.weight.to(type);
+  return {&layer, product, {}, cast_};
+}
+
 LayerKernel TunedWeight::kernel(const Layer& layer, Product product, const LayerTensors& tensors) {
   const kernels::Convolver* convolver = this_stream().convolver();
   const auto shape = choices_ != nullptr && convolver != nullptr ? convolution_of(layer, tensors) : std::nullopt;
-  if (!shape) return {&layer, product};
+  if (!shape) return library_kernel(layer, product, tensors);
   const Key key{product, in_use_[product] = kernels::timed_shape(*shape, !tensors.input.is_cpu())};
   if (!chosen_.contains(key)) {
     const OutsideThePass outside;
@@ -76,6 +90,7 @@ LayerKernel TunedWeight::kernel(const Layer& layer, Product product, const Layer
     const OutsideThePass outside;
     packed_.emplace(form, Packed{kernel, packed_for(kernel, tensors.weight)});
   }
+  if (kernel.tiling.algorithm == kernels::Algorithm::library) return library_kernel(layer, product, tensors);
   return {&layer, product, kernel.tiling, packed_.at(form).tensor};
 }
 
@@ -91,6 +106,7 @@ void TunedWeight::unpack_into(const at::Tensor& gradient) {
 }
 
 void TunedWeight::forget_weights() {
+  if (cast_.defined()) this_stream().adopt(std::exchange(cast_, {}));
   std::erase_if(packed_, [](const auto& entry) {
     const Packed& it = entry.second;
     if (!it.is_sum() && it.tensor.defined()) this_stream().adopt(it.tensor);
@@ -100,6 +116,11 @@ void TunedWeight::forget_weights() {
 
 void TunedWeight::report(int node, const at::Tensor& weight, const at::Tensor& gradient, Costs& costs) {
   const auto sides = [](const kernels::Tile& tile) { return std::array{tile.rows, tile.columns, tile.channels}; };
+  // On a GPU every layer has that copy, which the simulator knows.
+  if (cast_.defined() && cast_.is_cpu()) {
+    costs.nodes[node].packed_bytes += static_cast<double>(cast_.nbytes());
+    costs.nodes[node].packing += stream_seconds([&] { cast_.copy_(weight.detach()); });
+  }
   for (const auto& [product, shape] : std::exchange(in_use_, {})) {
     const kernels::Choice& choice = chosen_.at({product, shape});
     const kernels::Kernel kernel{shape, product, choice.tiling};

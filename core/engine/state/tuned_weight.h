@@ -17,7 +17,8 @@ class TunedWeight {
   /// With null for `choices`, every kernel is the library's.
   explicit TunedWeight(KernelChoices* choices) : choices_(choices) {}
 
-  /// Tunes on these tensors if the shape is new, and packs at the first call in a step.
+  /// Tunes on these tensors if the shape is new, and packs at the first call in a step. The library's packed form is a
+  /// copy in the input's type.
   LayerKernel kernel(const Layer& layer, kernels::Product product, const LayerTensors& tensors);
 
   /// Moves the packed sums into `gradient`. Call this after the step's last weight gradient.
@@ -42,7 +43,10 @@ class TunedWeight {
     bool is_sum() const { return kernel.product == kernels::Product::weight_gradient; }
   };
 
+  LayerKernel library_kernel(const Layer& layer, kernels::Product product, const LayerTensors& tensors);
+
   KernelChoices* choices_;
+  at::Tensor cast_;
   std::map<Key, kernels::Choice> chosen_;  ///< by timed shape
   std::map<kernels::Product, kernels::Convolution> in_use_;
   std::map<Form, Packed> packed_;

@@ -18,8 +18,12 @@ class WeightSource {
   at::Tensor load(const State& state);
 
  private:
+  at::Tensor checked(const State& state);
+  at::Tensor unchecked(const State& state);
+
   const Model& model_;
   std::optional<ZipArchive> archive_;
+  std::unique_ptr<WeightSource> whole_;  ///< for a rank's model
 };
 
 }  // namespace stagecraft

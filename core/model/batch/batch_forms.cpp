@@ -136,6 +136,7 @@ class FormFinder {
 
   void visit(const Operation& operation) {
     if (!operation.blocks.empty()) return visit_blocks(operation);
+    if (operation.target == kByMode) return visit_modes(operation);
     const Operands operands = operands_of(operation);
     std::vector<ValueId> reads;
     for (const SampleOperand& it : operands.all) reads.push_back(it.value);
@@ -147,6 +148,14 @@ class FormFinder {
       forms_[result].from_inputs &= operands.from_inputs;
       steps_.push_back({result, is_size_query(operation) ? std::vector<ValueId>() : reads, adds_terms});
     }
+  }
+
+  void visit_modes(const Operation& operation) {
+    const ValueId trained = operation.value_of("self"), evaluated = operation.value_of("other");
+    BatchForm form = forms_[forms_[evaluated].kind > forms_[trained].kind ? evaluated : trained];
+    form.from_inputs = forms_[trained].from_inputs && forms_[evaluated].from_inputs;
+    forms_[operation.results[0]] = form;
+    steps_.push_back({operation.results[0], {trained, evaluated}, true});
   }
 
   /// A result has the form of the worse branch of a `cond`, or of a copy and of what a block writes into that.

@@ -12,6 +12,17 @@ namespace stagecraft {
 namespace {
 
 constexpr int kSchemaMajor = 8;
+// What stagecraft.export adds to the archive.
+constexpr int kNotesVersion = 1;
+constexpr const char* kNotesEntry = "stagecraft/notes.json";
+constexpr const char* kEvaluationFolder = "stagecraft/evaluation/";
+
+void clear_doubts(std::vector<Operation>& operations) {
+  for (Operation& operation : operations) {
+    operation.doubt = Doubt::none;
+    for (Block& block : operation.blocks) clear_doubts(block.operations);
+  }
+}
 
 /// A name for each leaf of an output tree: the key or field that it is under, else nothing.
 void name_leaves(const Json& tree, const Json& tuples, const std::string& name, std::vector<std::string>& names) {
@@ -38,8 +49,9 @@ class Importer {
  public:
   explicit Importer(const std::filesystem::path& path) : path_(path.string()), archive_(path) {
     const auto entries = archive_.entries();
-    const auto model =
-        std::ranges::find_if(entries, [](const std::string& it) { return it.ends_with("/models/model.json"); });
+    const auto model = std::ranges::find_if(entries, [](const std::string& it) {
+      return it.ends_with("/models/model.json") && it.find(kEvaluationFolder) == std::string::npos;
+    });
     if (model != entries.end()) {
       root_ = model->substr(0, model->size() - std::string_view("models/model.json").size());
     } else if (std::ranges::any_of(entries, [](const std::string& it) { return it.ends_with("/data.pkl"); })) {
@@ -54,6 +66,30 @@ class Importer {
   }
 
   Graph run() {
+    if (!archive_.size_of(root_ + kNotesEntry)) return read_graph();
+    const Json json = json_of(kNotesEntry);
+    check_header(json, "export", kNotesVersion, path_);
+    const Members notes(json, path_);
+    for (const auto& names : notes.required<std::vector<std::vector<std::string>>>("ties")) {
+      for (const std::string& name : names) tie_of_[name] = names.front();
+    }
+    Importer other = *this;
+    other.root_ += kEvaluationFolder;
+    Graph graph = read_graph(), evaluation = other.read_graph();
+    // Each graph numbers its constants by itself.
+    const auto shared = notes.required<std::vector<std::string>>("shared");
+    for (State& state : evaluation.state) {
+      if (!state.persistent && !contains(shared, state.names.front()))
+        state.names = {kEvaluationFolder + state.names.front()};
+    }
+    clear_doubts(evaluation.operations);
+    if (notes.required<bool>("checked")) clear_doubts(graph.operations);
+    graph.evaluation = std::make_shared<const Graph>(std::move(evaluation));
+    return graph;
+  }
+
+ private:
+  Graph read_graph() {
     const Json model = model_json();
     const Json weights = json_of("data/weights/model_weights_config.json");
     const Json constants = json_of("data/constants/model_constants_config.json");
@@ -77,7 +113,6 @@ class Importer {
     return std::move(graph_);
   }
 
- private:
   Json json_of(const std::string& entry) const {
     return parse_json(archive_.text_of(root_ + entry), path_ + ": " + entry);
   }
@@ -113,8 +148,8 @@ class Importer {
     return data;
   }
 
-  void read_state(const Json& index, const std::string& folder, bool persistent) {
-    for (const auto& [name, facts] : index.items()) {
+  void read_state(const Json& list, const std::string& folder, bool persistent) {
+    for (const auto& [name, facts] : list.items()) {
       if (facts.value("use_pickle", false)) {
         reject("'{}' is stored as a pickle, which Stagecraft never runs. Make it a plain tensor and export again",
                name);
@@ -126,9 +161,11 @@ class Importer {
       // Tensors on the meta device have no memory, so one file for two of them does not mean that they are tied.
       const auto key = std::tuple(entry, meta["storage_offset"].dump() + meta["strides"].dump(), value.type.shape);
       const auto [tied, added] = by_data_.try_emplace(key, count_of(graph_.state));
-      state_by_name_[name] = added || !data || value.type.elements() == 0 ? count_of(graph_.state) : tied->second;
-      if (state_by_name_[name] < count_of(graph_.state)) {
-        graph_.state[tied->second].names.push_back(name);
+      int& index = state_by_name_[name] =
+          added || !data || value.type.elements() == 0 ? count_of(graph_.state) : tied->second;
+      if (tie_of_.contains(name)) index = by_tie_.try_emplace(tie_of_[name], index).first->second;
+      if (index < count_of(graph_.state)) {
+        graph_.state[index].names.push_back(name);
         continue;
       }
       State state{.names = {name}, .parameter = facts.value("is_param", false), .persistent = persistent};
@@ -214,6 +251,8 @@ class Importer {
   Graph graph_;
   pt2::Scope scope_;
   std::map<std::string, int> state_by_name_;
+  std::map<std::string, std::string> tie_of_;  ///< by the notes: a tied tensor's first name
+  std::map<std::string, int> by_tie_;
   std::map<std::tuple<std::string, std::string, Shape>, int> by_data_;
 };
 

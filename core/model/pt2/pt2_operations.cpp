@@ -34,6 +34,14 @@ void set_target(Operation& operation, const std::string& target) {
   if (dot != std::string::npos) operation.target.replace(dot, 1, "::");
 }
 
+/// Transformers registers an operator of its own for its experts, in place of PyTorch's, where they are not bfloat16.
+void use_plain_grouped_product(Operation& operation) {
+  if (operation.target != "transformers::grouped_mm_fallback" || operation.arguments.size() != 3) return;
+  operation.target = "aten::_grouped_mm";
+  operation.arguments[0].name = "self";
+  operation.arguments[1].name = "mat2";
+}
+
 /// The values in a list of arguments, with lists spread out.
 std::vector<ValueId> values_in(const Json& arguments, const Lookup& lookup) {
   std::vector<ValueId> values;
@@ -76,6 +84,7 @@ class NodeReader {
       } catch (const InputError& error) {
         reject("{} cannot run: {}", describe(operation), error.what());
       }
+      use_plain_grouped_product(operation);
       if (const auto notes = node.find("metadata"); notes != node.end()) read_origin(*notes, operation);
       operations.push_back(std::move(operation));
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include "core/base/hash.h"
 
 namespace stagecraft::pt2 {
 namespace {
@@ -73,7 +74,10 @@ Value read_tensor(const std::string& name, const Json& meta) {
   Value value{name, true, {read_dtype(meta.at("dtype")), read_sizes(meta.at("sizes"))}, read_sizes(meta.at("strides"))};
   const Shape& shape = value.type.shape;
   if (value.strides.size() != shape.size()) reject("its tensor '{}' has more sizes than strides, or fewer", name);
-  for (const Json& size : meta["sizes"]) value.dynamic.push_back(size.contains("as_expr"));
+  for (const Json& size : meta["sizes"]) {
+    value.dynamic.push_back(size.contains("as_expr"));
+    value.symbols.push_back(value.dynamic.back() ? hash_text(size["as_expr"].value("expr_str", Json()).dump()) : 0);
+  }
   double elements = 1;
   bool row_major = true;
   for (std::size_t axis = shape.size(); axis-- > 0;) {

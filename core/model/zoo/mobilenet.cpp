@@ -8,7 +8,7 @@
 namespace stagecraft {
 namespace {
 
-struct Group {
+struct BlockRun {
   std::int64_t expansion, channels, blocks, stride;
 };
 
@@ -16,7 +16,7 @@ ValueId convolution_unit(Builder& net, const std::string& path, ValueId x, const
   return net.relu6(path + ".2", net.batch_norm(path + ".1", net.convolution(path + ".0", x, shape)));
 }
 
-ValueId inverted_residual(Builder& net, const std::string& path, ValueId input, const Group& group,
+ValueId inverted_residual(Builder& net, const std::string& path, ValueId input, const BlockRun& group,
                           std::int64_t stride) {
   int index = 0;
   const auto next = [&] { return fmt::format("{}.conv.{}", path, index++); };
@@ -33,18 +33,18 @@ ValueId inverted_residual(Builder& net, const std::string& path, ValueId input, 
 // Sandler et al., 2018.
 Graph mobilenet_v2(const ImageTask& task) {
   const std::int64_t early_stride = task.small() ? 1 : 2;
-  const std::array<Group, 7> groups{{{1, 16, 1, 1},
-                                     {6, 24, 2, early_stride},
-                                     {6, 32, 3, 2},
-                                     {6, 64, 4, 2},
-                                     {6, 96, 3, 1},
-                                     {6, 160, 3, 2},
-                                     {6, 320, 1, 1}}};
+  const std::array<BlockRun, 7> groups{{{1, 16, 1, 1},
+                                        {6, 24, 2, early_stride},
+                                        {6, 32, 3, 2},
+                                        {6, 64, 4, 2},
+                                        {6, 96, 3, 1},
+                                        {6, 160, 3, 2},
+                                        {6, 320, 1, 1}}};
   Builder net(task);
   int index = 0;
   const auto feature = [&] { return fmt::format("features.{}", index++); };
   ValueId x = convolution_unit(net, feature(), net.input(), {32, 3, early_stride});
-  for (const Group& group : groups) {
+  for (const BlockRun& group : groups) {
     for (int block = 0; block < group.blocks; ++block)
       x = inverted_residual(net, feature(), x, group, block == 0 ? group.stride : 1);
   }

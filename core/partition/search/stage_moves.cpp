@@ -13,9 +13,6 @@ namespace {
 constexpr int kStepsPerMove = 12;
 constexpr double kFinalHeat = 0.02;  // as a share of the first
 
-int below(int count, Random& random) { return static_cast<int>(std::uint64_t{random()} * count >> 32); }
-double fraction(Random& random) { return (static_cast<double>(random()) + 1) * 0x1p-32; }
-
 /// A valid assignment whose loads follow its moves.
 class Annealer {
  public:
@@ -47,7 +44,7 @@ class Annealer {
 
   void try_move(double temperature) {
     budget_.spend(kStepsPerMove);
-    const int slot = below(count_of(movable_), random_);
+    const int slot = draw_below(count_of(movable_), random_);
     const int node = movable_[slot];
     const auto [first, last] = range_of(node);
     if (first == last) {
@@ -58,7 +55,7 @@ class Annealer {
     }
     const int from = stage_of_[node];
     if (sizes_[from] == 1) return;
-    int to = first + below(last - first, random_);
+    int to = first + draw_below(last - first, random_);
     if (to >= from) ++to;
     const Footprint footprint = graph_.footprint(node);
     if (!(used_[to] + footprint).fits(graph_.memory(to))) return;
@@ -67,7 +64,7 @@ class Annealer {
     const double from_load = loads_[from] - lost / graph_.problem.speeds[from];
     const double to_load = loads_[to] + gained / graph_.problem.speeds[to];
     const double rise = penalty(from_load) + penalty(to_load) - penalty(loads_[from]) - penalty(loads_[to]);
-    if (rise > 0 && rise > -temperature * std::log(fraction(random_))) return;
+    if (rise > 0 && rise > -temperature * std::log(draw_fraction(random_))) return;
 
     stage_of_[node] = to;
     --sizes_[from];
@@ -165,9 +162,9 @@ std::vector<int> random_order(const LoadGraph& graph, const Assignment& stage_of
   std::priority_queue<Entry> ready;
   std::vector<int> order;
   std::vector<int> missing;
-  const double jitter = 1 << below(6, random);  // a node may overtake those that became ready this much later
+  const double jitter = 1 << draw_below(6, random);  // a node may overtake those that became ready this much later
   const auto push = [&](int node) {
-    ready.emplace(-stage_of[node], count_of(order) + jitter * fraction(random), node);
+    ready.emplace(-stage_of[node], count_of(order) + jitter * draw_fraction(random), node);
   };
   for (const auto& predecessors : graph.adjacency.predecessors) {
     if (predecessors.empty()) push(count_of(missing));

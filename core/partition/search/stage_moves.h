@@ -1,14 +1,11 @@
 #pragma once
 
-#include <random>
 #include <vector>
 
+#include "core/partition/search/draws.h"
 #include "core/partition/search/load_graph.h"
 
 namespace stagecraft {
-
-/// Only its raw numbers are used: the standard fixes those, but not its distributions.
-using Random = std::mt19937;
 
 /// A random topological order that takes the stages one after another, and mostly follows a branch to its end.
 std::vector<int> random_order(const LoadGraph& graph, const Assignment& stage_of, Random& random);

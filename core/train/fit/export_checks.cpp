@@ -101,7 +101,12 @@ void check_gradients_survive(const Model& model) {
 }
 
 void check_evaluation_mode(const Model& model, bool in_training) {
-  if (is_in_eval_mode(model.graph)) return;
+  if (const Operation* maker = producers_of(model.graph)[model.nodes.output]; maker->when == When::training)
+    refuse("output-in-training",
+           "{}: cannot be evaluated, since the loss reads an output that it lacks in eval mode. Give another @output, "
+           "or @eval=off.",
+           model.source);
+  if (model.in_eval_mode || model.graph.has_both_modes) return;
   const Operation *random = random_in_evaluation(model), *found = random != nullptr ? random : training_branch(model);
   if (found == nullptr) return;
   refuse("training-code",

@@ -220,7 +220,8 @@ std::optional<OwnClassifier> find_classifier(const Graph& graph, ValueId loss) {
     const bool binary = name.starts_with("binary_cross_entropy");
     const ValueId predictions = it.value_of("self"), targets = it.value_of("target");
     if (!binary && name != "cross_entropy_loss" && !name.starts_with("nll_loss")) continue;
-    if (predictions == kNoValue || targets == kNoValue || !used[it.results.front()]) continue;
+    if (predictions == kNoValue || targets == kNoValue || !used[it.results.front()] || it.when == When::training)
+      continue;
     const Criterion criterion{
         .loss = binary ? Loss::binary_cross_entropy : Loss::cross_entropy,
         .class_axis = std::min(1, count_of(graph.values[predictions].type.shape) - 1),

@@ -103,13 +103,14 @@ void note_untrained_parameters(Model& model) {
 void check_export(Model& model, const Job& job, const std::string& data, Purpose purpose) {
   const Recipe& recipe = job.recipe;
   const bool trains = purpose == Purpose::train || purpose == Purpose::resume;
-  check_unread_inputs(model, trains || purpose == Purpose::score ? job.data.get() : nullptr, recipe.as_exported);
+  check_unread_inputs(model, trains || purpose == Purpose::score ? job.data.get() : nullptr,
+                      recipe.as_exported || model.graph.has_both_modes);
   if (purpose == Purpose::plan) return;
   if (!recipe.byte_tokens) check_byte_tokens(model, job.data->spec(), data);
-  if (!recipe.as_exported && purpose != Purpose::score) check_gradients_survive(model);
-  const bool evaluates = purpose == Purpose::score || (trains && recipe.evaluate && job.data->spec().test_samples > 0);
+  if (!recipe.as_exported && !only_evaluates(purpose)) check_gradients_survive(model);
+  const bool evaluates = only_evaluates(purpose) || (trains && recipe.evaluate && job.data->spec().test_samples > 0);
   if (!recipe.as_exported && evaluates) check_evaluation_mode(model, trains);
-  if (!job.record.began_in_version_2) fit_tokens(model, *job.data, data);
+  if (!job.record.began_in_version_2 && purpose != Purpose::predict) fit_tokens(model, *job.data, data);
 }
 
 /// Other data might lead to other choices, and a run is evaluated by the loss that it was trained on.
@@ -124,21 +125,27 @@ void keep_choices(Recipe& recipe, const Model& model) {
 }  // namespace
 
 void fit_model(Job& job, const std::string& source, Graph graph, const std::string& data, Purpose purpose) {
-  const bool is_export = !graph.archive.empty();
-  if (is_export && !job.record.began_in_version_2)
+  const bool is_export = !graph.archive.empty() || has_own_loss(graph);
+  if (is_export && !job.hub && !job.record.began_in_version_2)
     check_sequence_length(job.recipe, graph, source, job.data != nullptr);
   if (job.data) check_inputs_fit(graph, job.data->spec(), data);
-  Model model = make_model(source, std::move(graph), job.recipe,
-                           {job.data ? &job.data->spec() : nullptr, data, job.record.began_in_version_2});
+  Model model = make_model(
+      source, std::move(graph), job.recipe,
+      {job.data && purpose != Purpose::predict ? &job.data->spec() : nullptr, data, job.record.began_in_version_2},
+      job.hub.get());
   if (job.kernels) model.kernels = std::make_shared<KernelChoices>(cache_folder() / "kernels.jsonl");
   if (!job.data && purpose == Purpose::verify) job.data = random_data_for(model);
   if (job.data) {
     std::ranges::copy(job.data->spec().notes, std::back_inserter(model.graph.notes));
     adopt_input_types(model, job.data->spec());
   }
+  if (const Shape& shape = model.input_types.front().shape; shape.size() > 1)
+    model.nodes.dag.input_shape = format_shape(Shape(shape.begin() + 1, shape.end()));
+  if (const TensorType& first = model.input_types.front(); first.dtype == DType::int64 && first.shape.size() == 2)
+    model.nodes.dag.tokens = static_cast<int>(first.shape[1]);
   if (purpose != Purpose::plan) check_runnable(model);
   if (is_export) check_export(model, job, data, purpose);
-  if (purpose != Purpose::plan && purpose != Purpose::score) {
+  if (purpose != Purpose::plan && !only_evaluates(purpose)) {
     check_trainable(model);
     note_untrained_parameters(model);
   }

@@ -28,6 +28,20 @@ void fill(std::span<std::byte> bytes, DType type, std::uint64_t seed, std::uint6
   }
 }
 
+/// How many values of an integer input are known to be valid.
+std::int64_t range_of(const Model& model, const Port& input) {
+  const auto& classifier = model.loss.classifier;
+  if (input.name == "labels" && classifier && classifier->criterion.loss == Loss::cross_entropy)
+    return model.graph.values[classifier->predictions].type.shape[classifier->criterion.class_axis];
+  std::optional<std::int64_t> rows;
+  for (const Operation& it : model.graph.operations) {
+    if (it.target != "aten::embedding" || it.value_of("indices") != input.value) continue;
+    const std::int64_t own = model.graph.values[it.value_of("weight")].type.shape.front();
+    rows = std::min(own, rows.value_or(own));
+  }
+  return rows.value_or(2);
+}
+
 class RandomData : public Dataset {
  public:
   explicit RandomData(const Model& model) {
@@ -40,6 +54,7 @@ class RandomData : public Dataset {
       refuse("no-random-samples", "The input '{}' is {}, for which Stagecraft makes up no samples. Give @data.",
              input.name, name_of(type));
     }
+    for (const Port& input : model.graph.inputs) ranges_.push_back(range_of(model, input));
     Shape shape = model.graph.values[model.nodes.output].type.shape;
     if (criterion.loss == Loss::model || shape.empty()) return;
     if (criterion.loss == Loss::binary_cross_entropy) spec_.classes = 2;
@@ -65,13 +80,14 @@ class RandomData : public Dataset {
       return tensor;
     };
     Batch batch{count_of(indices)};
-    for (const Field& input : spec_.inputs) batch.inputs.push_back(draw(input, 2));
+    for (const Field& input : spec_.inputs) batch.inputs.push_back(draw(input, ranges_.at(batch.inputs.size())));
     if (spec_.targets) batch.targets = draw(*spec_.targets, std::max<std::int64_t>(spec_.classes, 1));
     return batch;
   }
 
  private:
   DataSpec spec_;
+  std::vector<std::int64_t> ranges_;  ///< per input
 };
 
 }  // namespace

@@ -113,6 +113,7 @@ RunRecord record_of(const DataSpec& spec, const DataRequest& request, const std:
 std::shared_ptr<const Dataset> RunIdentity::open_data(const std::string& source, DataRequest request,
                                                       RunRecord& record) const {
   request.images = run_.images;
+  request.of_run = run_.images.has_value();
   if (!request.sequence_length) request.sequence_length = run_.sequence_length;
   DataRequest as_run = request;
   as_run.seed = run_.split_seed;

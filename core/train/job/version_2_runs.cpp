@@ -8,6 +8,7 @@ namespace stagecraft {
 Recipe with_version_2_defaults(Recipe recipe, const RunRecord& run, const DataSpec* spec) {
   recipe.as_exported = true;
   recipe.byte_tokens = true;
+  if (!recipe.freeze.empty()) recipe.frozen_statistics = false;
   if (spec == nullptr) return recipe;
   if (spec->kind == DataKind::images && recipe.augment && !recipe.flip) recipe.flip = spec->images->flip;
   return run.data.empty() ? without_idle_options(std::move(recipe), *spec) : recipe;

@@ -5,9 +5,9 @@ namespace stagecraft {
 std::vector<Chore> chores_after(const StepFacts& facts) {
   const Agenda& agenda = facts.agenda;
   const bool goes_on = !facts.is_last && !agenda.stop;
-  const bool evaluates = facts.has_test_data && (facts.is_last || (goes_on && facts.ends_epoch));
+  const bool evaluates = facts.has_test_data && (facts.is_last || (goes_on && facts.evaluation_due));
   // An evaluation may be long, or fail, so a checkpoint comes first, unless it would then be out of date.
-  const bool evaluates_late = evaluates && !facts.evaluation_changes_state;
+  const bool evaluates_late = evaluates && !facts.evaluation_changes_state && !facts.keeps_best;
   const bool snapshots = goes_on && (agenda.checkpoint || agenda.pause);
   const bool saves = facts.is_last || (evaluates_late && facts.failure_would_lose_steps);
 
@@ -23,6 +23,7 @@ std::vector<Chore> chores_after(const StepFacts& facts) {
   add_if(saves && evaluates, Chore::wait_until_saved);
   add_if(evaluates_late, Chore::evaluate);
   add_if(evaluates_late, Chore::record);
+  add_if(evaluates && facts.keeps_best, Chore::keep_best);
   add_if(goes_on && agenda.unreadable, Chore::fail_on_data);
   add_if(goes_on && agenda.pause, Chore::pause);
   return chores;

@@ -16,11 +16,12 @@ struct Agenda {
 struct StepFacts {
   Agenda agenda;
   bool is_last = false;
-  bool ends_epoch = false;
+  bool evaluation_due = false;  ///< after an epoch, or the steps between evaluations
   bool has_test_data = false;
   bool evaluation_changes_state = false;  ///< as it does spectral norm's buffers
   /// Several processes cannot save once one has failed, and a fault in the test data shows the first time.
   bool failure_would_lose_steps = false;
+  bool keeps_best = false;
 };
 
 enum class Chore {
@@ -30,6 +31,7 @@ enum class Chore {
   write_snapshot,    ///< in the background
   save,              ///< a checkpoint at once, unless the step has one
   wait_until_saved,  ///< in all processes
+  keep_best,         ///< a checkpoint at once, if the evaluation was the best so far
   fail_on_data,
   pause,
 };

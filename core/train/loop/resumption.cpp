@@ -2,8 +2,10 @@
 
 #include "core/base/words.h"
 #include "core/plan/profile_file.h"
+#include "core/planner/correction.h"
 #include "core/settings/choices.h"
 #include "core/settings/table.h"
+#include "core/simulate/chrome_trace.h"
 #include "core/train/fit/start_weights.h"
 
 namespace stagecraft {
@@ -70,6 +72,13 @@ void Resumption::check_request(const Settings& request) const {
   keep("batch", progress.batch, request.recipe.batch.value_or(kDefaultBatch));
   keep("seed", progress.seed, request.recipe.seed);
   keep("optimizer", word_of(progress.optimizer), word_of(request.recipe.optimizer));
+  keep("lora", saved_.recipe.lora.value_or(0), request.recipe.lora.value_or(0));
+  // Such files leave out what is frozen, which must then be as the run found it.
+  const Recipe& was = saved_.recipe;
+  if ((was.trains_a_part() || request.recipe.trains_a_part()) &&
+      (was.train_only != request.recipe.train_only || was.freeze != request.recipe.freeze))
+    reject_change(
+        diagnose("other-part", "@train-only or @freeze is not the run's, and its files hold only what it trains"));
   const std::string &given = request.recipe.weights, &own = saved_.recipe.weights;
   if (std::error_code error; given != own && !fs::equivalent(given, own, error))
     refuse("resumed-weights", "@weights: a resumed run takes its weights from its checkpoint. Leave the option out.");
@@ -87,15 +96,23 @@ void Resumption::check_job(const Job& job) const {
     reject_change(diagnose("other-model", "the model lacks the run's '{}', so it is another model", unused.front()));
 }
 
-// Some schedules adapt to the measured costs, and the order of passes decides the rounding.
-void Resumption::reuse_profile(Setup& setup) const {
+bool Resumption::changes_plan(const Settings& request) const {
   const auto layout = [](const Settings& it) {
     Settings plain{.options = it.options, .recipe = {.precision = it.recipe.working_precision()}};
     plain.options.checkpoint_every.reset();
     plain.options.loader_threads.reset();
     return format_plan(plain, kPlanFile);
   };
-  if (layout(setup.request) != layout(saved_)) return;
+  return layout(request) != layout(saved_);
+}
+
+// Some schedules adapt to the measured costs, and the order of passes decides the rounding. Another plan for the same
+// micro-batches gets the costs that `replan` chose it by, so that the run predicts what was promised.
+void Resumption::reuse_profile(Setup& setup) const {
+  const auto work = [](const Settings& it) {
+    return std::tuple(it.options.micro_batches, it.options.kernels.value_or(true), it.recipe.working_precision());
+  };
+  if (work(setup.request) != work(saved_)) return;
   try {
     Profile saved = read_profile(folder_ / kProfileFile);
     const auto identity = [](const Profile& it) {
@@ -103,6 +120,10 @@ void Resumption::reuse_profile(Setup& setup) const {
                         it.dag.tensors.size());
     };
     if (identity(saved) != identity(setup.profile)) return;
+    if (changes_plan(setup.request)) {
+      saved = corrected_profile(saved, make_plan(saved, saved_.options, saved_.recipe).plan, saved_.recipe,
+                                read_chrome_trace(folder_ / kTraceFile));
+    }
     saved.model = setup.profile.model;
     saved.dag = setup.profile.dag;
     setup.profile = std::move(saved);
@@ -120,7 +141,8 @@ Setup Resumption::set_up(Settings request, bool accepts_changed_data,
   Setup setup = open(request);
   setup.request.recipe.weights = saved_.recipe.weights;  // the plan still repeats the run from its start
   check_job(setup.job);
-  if (setup.request.recipe.freeze == saved_.recipe.freeze) reuse_profile(setup);
+  const auto trained = [](const Recipe& it) { return std::tie(it.freeze, it.train_only, it.lora_targets); };
+  if (trained(setup.request.recipe) == trained(saved_.recipe)) reuse_profile(setup);
   return setup;
 }
 

@@ -38,6 +38,9 @@ class Resumption {
   /// from where the checkpoint is.
   Setup set_up(Settings request, bool accepts_changed_data, const std::function<Setup(const Settings&)>& open) const;
 
+  /// Whether the request lays the work out in another way than the run did.
+  bool changes_plan(const Settings& request) const;
+
  private:
   void check_request(const Settings& request) const;
   void check_job(const Job& job) const;

@@ -5,20 +5,24 @@
 #include <span>
 #include <vector>
 
+#include <map>
 #include "core/engine/engine.h"
 #include "core/run/checkpoint.h"
+#include "core/train/loop/checkpoint_shards.h"
+#include "core/train/loop/saved_entries.h"
 
 namespace stagecraft {
 
 class RunFolder;
 
-/// Writes a run's checkpoints and weights. The root writes each file, and the other processes send it their tensors one
-/// at a time, so none holds more than its own stages. All processes make the same calls, between steps.
+/// Writes a run's checkpoints and weights. Each tensor is brought to the process that writes it, one at a time, so none
+/// holds more than its own part of the model. That is the root, but under tensor parallelism or sharding all processes
+/// that see the run's folder write a checkpoint together. All processes make the same calls, between steps.
 class StateSaver {
  public:
   /// The root gives the folder.
-  StateSaver(Engine& engine, const Model& model, const Plan& plan, const Recipe& recipe, Cluster& cluster,
-             const RunFolder* folder);
+  StateSaver(Engine& engine, const Job& job, const Plan& plan, const Recipe& recipe, Cluster& cluster,
+             const RunFolder* folder, const std::filesystem::path& folder_name);
 
   /// Waits for the checkpoint before, and copies this process's tensors aside.
   void take_snapshot();
@@ -31,25 +35,29 @@ class StateSaver {
 
   // These return when the file is on the disk, and need no memory for a snapshot.
   void write_checkpoint_now(const Progress& progress);
-  void write_weights();
+  /// With `best`, those of the best checkpoint.
+  void write_weights(bool best);
 
  private:
-  struct Entry {
-    NamedType tensor;
-    int index = 0;  ///< in the model's state
-    Slot slot = kValueSlot;
-    int holder = 0;
-    int stage = -1;  ///< of a trained tensor, its moments and running statistics, which must be finite
-  };
+  /// This process's copy of an entry, by its index.
+  using Copies = std::function<const std::vector<std::byte>&(std::size_t)>;
 
-  void write(const Progress& progress, const std::function<std::span<const std::byte>(std::size_t)>& own) const;
-  void copy(const Entry& entry, std::vector<std::byte>& bytes) const;
+  void write(Progress progress, const Copies& own) const;
+  void copy(const SavedEntry& entry, std::vector<std::byte>& bytes);
+  std::vector<int> holders_of(const SavedEntry& entry) const;
+  bool holds(const SavedEntry& entry) const;
+  /// The whole of it in the `taker`. Its holders call this too.
+  std::span<const std::byte> brought(const SavedEntry& entry, const std::vector<std::byte>& own, int taker,
+                                     std::vector<std::byte>& room) const;
 
   Engine& engine_;
-  const Graph& graph_;
+  const Model& model_;
+  const Plan& plan_;
   Cluster& cluster_;
   const RunFolder* folder_;
-  std::vector<Entry> entries_;
+  CheckpointShards shards_;
+  std::vector<SavedEntry> entries_, weights_;     ///< of a checkpoint, and of the weights' file
+  std::map<int, std::int64_t> checksums_;         ///< by the index in the state
   std::vector<std::vector<std::byte>> snapshot_;  ///< by entry
   std::future<void> writing_;                     ///< last, so that it has ended before the rest is destroyed
 };

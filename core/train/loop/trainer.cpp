@@ -8,6 +8,7 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/base/launcher.h"
 #include "core/base/words.h"
 #include "core/data/loader.h"
 #include "core/device/host_memory.h"
@@ -22,11 +23,12 @@
 #include "core/train/loop/skipped_images.h"
 #include "core/train/loop/state_saver.h"
 #include "core/train/loop/trace_sampler.h"
+#include "core/train/results/model_folders.h"
 
 namespace stagecraft {
 namespace {
 
-constexpr double kSecondsBetweenCheckpoints = 300;
+constexpr double kSecondsBetweenCheckpoints = 300, kSecondsBeforeTimeLimit = 120;
 /// How often the folder is searched for a request.
 constexpr double kPollSeconds = 0.1;
 
@@ -81,7 +83,7 @@ class Trainer {
                 .resumed_step = progress_.step},
         folder_(begin()),
         skipped_(cluster_, setup.job.data->spec(), [this](const std::string& it) { warn_of_image(it); }),
-        saver_(engine_, *setup.job.model, plan_, recipe_, cluster_, folder_.get()),
+        saver_(engine_, setup.job, plan_, recipe_, cluster_, folder_.get(), options.out),
         sampler_(cluster_, folder_.get()) {}
 
   TrainResult run() {
@@ -91,9 +93,9 @@ class Trainer {
     saved_step_ = progress_.step;
     recorded_step_ = progress_.step;
     if (progress_.step > 0) complete_resumed_step();
-    while (progress_.step < total_steps_ && !result_.stopped) step();
+    while (progress_.step < total_steps_ && !result_.stopped && !out_of_patience()) step();
     save_now();
-    saver_.write_weights();
+    write_results();
     sampler_.finish();
     summarise();
     if (folder_) folder_->end(result_.stopped ? RunState::stopped : RunState::finished);
@@ -114,6 +116,23 @@ class Trainer {
     return cluster_.is_root() ? open_folder(gpus) : nullptr;
   }
 
+  bool out_of_patience() const { return recipe_.patience && progress_.best.evaluations_since >= *recipe_.patience; }
+
+  void keep_if_best() {
+    if (progress_.best.step != progress_.step) return;
+    saver_.wait();
+    save_now();
+    if (folder_) folder_->keep_as_best(progress_.step);
+  }
+
+  void write_results() {
+    result_.best = progress_.best;
+    result_.out_of_patience = out_of_patience() && progress_.step < total_steps_;
+    result_.gives_best = recipe_.patience && !result_.stopped && progress_.best.step > 0;
+    saver_.write_weights(result_.gives_best);
+    if (folder_) result_.folders = write_model_folders(setup_.job, setup_.request, *folder_, options_.activity);
+  }
+
   /// Each process keeps its own, since their caches may differ.
   void keep_kernel_choices() {
     if (!setup_.job.model->kernels) return;
@@ -131,7 +150,9 @@ class Trainer {
                            .resumed_step = progress_.step,
                            .backend = setup_.backend->machine().backend,
                            .host = host_name(),
-                           .gpus = gpus};
+                           .gpus = gpus,
+                           .job = environment_text("SLURM_JOB_ID"),
+                           .epoch_steps = loader_.steps_per_epoch()};
     auto folder = std::make_shared<RunFolder>(options_.out, settled(setup_.request, plan_, setup_.profile.dag), status,
                                               &setup_.profile,
                                               options_.resumption != nullptr ? options_.resumption->lock() : nullptr);
@@ -174,6 +195,7 @@ class Trainer {
     }
     if (progress_.step == total_steps_ && has_test_data()) evaluate(metrics);
     record(metrics);
+    keep_if_best();
   }
 
   void record(const StepMetrics& metrics) {
@@ -211,6 +233,14 @@ class Trainer {
                         .epoch = progress_.step / loader_.steps_per_epoch() + 1,
                         .samples = batch.samples,
                         .learning_rate = learning_rate(recipe_, progress_.step, total_steps_)};
+    metrics.paused_seconds = std::exchange(paused_seconds_, std::nullopt);
+    if (progress_.step == result_.resumed_step) {
+      metrics.predicted_step_seconds = result_.predicted_step_seconds;
+      if (progress_.step > 0)
+        metrics.replanned = options_.resumption->changes_plan(settled(setup_.request, plan_, setup_.profile.dag));
+    }
+    // Until the step has been timed.
+    if (const auto tokens = tokens_in(batch, setup_.job.data->spec()); tokens > 0) metrics.tokens_per_second = tokens;
     engine_.start(std::move(batch), progress_.step, metrics.learning_rate);
     return metrics;
   }
@@ -218,10 +248,11 @@ class Trainer {
   StepFacts facts_after_step() {
     return {.agenda = agree(),
             .is_last = progress_.step == total_steps_,
-            .ends_epoch = progress_.step % loader_.steps_per_epoch() == 0,
+            .evaluation_due = progress_.step % recipe_.eval_every.value_or(loader_.steps_per_epoch()) == 0,
             .has_test_data = has_test_data(),
             .evaluation_changes_state = std::ranges::any_of(setup_.job.model->nodes.dag.state, &DagState::changing),
-            .failure_would_lose_steps = cluster_.size() > 1 && result_.test_samples == 0};
+            .failure_would_lose_steps = cluster_.size() > 1 && result_.test_samples == 0,
+            .keeps_best = recipe_.keeps_best()};
   }
 
   void step() {
@@ -238,12 +269,14 @@ class Trainer {
     measure(done, measured_at_ - start, metrics);
     result_.stopped = facts.agenda.stop && !facts.is_last;
     const bool good = std::isfinite(done.loss);
-    if (facts.agenda.trace || !good || facts.is_last || result_.stopped) sampler_.add(done.trace, started_);
+    if (facts.agenda.trace || facts.agenda.pause || !good || facts.is_last || result_.stopped)
+      sampler_.add(done.trace, started_);
     progress_.elapsed_seconds = metrics.elapsed_seconds = clock_seconds() - started_;
     if (!good) {
       record(metrics);
-      throw std::runtime_error(fmt::format("The loss is {} in step {}. {}", std::isnan(done.loss) ? "nan" : "infinite",
-                                           metrics.step, engine_.explain_bad_loss()));
+      throw DiagnosedError(diagnose("bad-loss", "The loss is {} in step {}. {}",
+                                    std::isnan(done.loss) ? "nan" : "infinite", metrics.step,
+                                    engine_.explain_bad_loss()));
     }
     for (const Chore chore : chores_after(facts)) {
       progress_.metrics = format_metrics(metrics);
@@ -256,6 +289,7 @@ class Trainer {
       case Chore::evaluate: return evaluate(metrics);
       case Chore::record: record(metrics); return saver_.check();
       case Chore::take_snapshot:
+        owes_checkpoint_ = false;
         saved_at_ = clock_seconds();
         saved_step_ = progress_.step;
         saver_.take_snapshot();
@@ -267,9 +301,16 @@ class Trainer {
         saver_.wait();
         cluster_.gather("");  // until the root has it on the disk
         return;
+      case Chore::keep_best: return keep_if_best();
       case Chore::fail_on_data: return result_.stopped ? void() : save_and_fail();
       case Chore::pause: return result_.stopped ? void() : pause();
     }
+  }
+
+  /// True once. Slurm leaves half a minute between SIGTERM and SIGKILL, which a large checkpoint may outlast.
+  bool nears_time_limit() {
+    const double margin = kSecondsBeforeTimeLimit + 2 * result_.predicted_step_seconds;
+    return seconds_to_time_limit().value_or(kUnlimited) < margin && !std::exchange(met_time_limit_, true);
   }
 
   Agenda agree() {
@@ -280,17 +321,24 @@ class Trainer {
       polled_at_ = now;
     }
     const auto every = setup_.request.options.checkpoint_every;
-    const bool checkpoint = every ? progress_.step % *every == 0 : now >= saved_at_ + kSecondsBetweenCheckpoints;
+    const bool is_asked = options_.should_save && options_.should_save(), is_last_chance = nears_time_limit();
+    const bool checkpoint = is_asked || is_last_chance ||
+                            (every ? progress_.step % *every == 0 : now >= saved_at_ + kSecondsBetweenCheckpoints);
     const auto vote = [](bool yes) { return yes ? 1.0 : 0.0; };
-    std::vector votes{vote(options_.should_stop() || request == RunRequest::stop), vote(request == RunRequest::pause),
-                      vote(checkpoint), vote(sampler_.is_due()), vote(unreadable_.has_value())};
+    std::vector votes{vote(options_.should_stop() || request == RunRequest::stop),
+                      vote(request == RunRequest::pause),
+                      vote(checkpoint),
+                      vote(is_asked || is_last_chance),
+                      vote(sampler_.is_due()),
+                      vote(unreadable_.has_value())};
     // Each process's wait for data travels with them.
     const std::size_t first_wait = votes.size();
     votes.resize(first_wait + cluster_.size());
     votes[first_wait + cluster_.rank()] = waited_;
     cluster_.sum(votes);
     waited_ = std::ranges::max(std::span(votes).subspan(first_wait));
-    return {votes[0] > 0, votes[1] > 0, votes[2] > 0, votes[3] > 0, votes[4] > 0};
+    owes_checkpoint_ |= votes[3] > 0;
+    return {votes[0] > 0, votes[1] > 0, votes[2] > 0 || owes_checkpoint_, votes[4] > 0, votes[5] > 0};
   }
 
   void measure(const StepResult& done, double seconds, StepMetrics& metrics) {
@@ -307,6 +355,7 @@ class Trainer {
                       100 * *share));
     }
     metrics.samples_per_second = metrics.samples / seconds;
+    if (metrics.tokens_per_second) tokens_per_second_.add(*metrics.tokens_per_second /= seconds);
     for (const double busy : done.busy_seconds) metrics.utilization.push_back(std::min(1.0, busy / seconds));
     metrics.memory_bytes = done.memory_bytes;
     for (int device = 0; device < plan_.devices; ++device)
@@ -323,7 +372,8 @@ class Trainer {
       folder_->set_state(state);
     };
     const double start = clock_seconds();
-    saver_.wait();  // whoever sees the pause may copy the folder, or switch the machine off
+    saver_.wait();      // whoever sees the pause may copy the folder, or switch the machine off
+    sampler_.finish();  // or plan again from its trace
     announce(RunState::paused, fmt::format("Paused after step {}. To continue: stagecraft continue {}", progress_.step,
                                            shell_word((folder_ ? folder_->name() : options_.out).string())));
     for (Agenda agenda{.pause = true}; agenda.pause && !result_.stopped; result_.stopped = agenda.stop) {
@@ -334,6 +384,7 @@ class Trainer {
     }
     if (!result_.stopped) announce(RunState::running, "Continuing");
     saved_at_ = clock_seconds();
+    paused_seconds_ = saved_at_ - start;
     started_ += saved_at_ - start;
   }
 
@@ -358,6 +409,8 @@ class Trainer {
     metrics.test_loss = score.loss;
     metrics.test_accuracy = score.accuracy;
     metrics.test_top5_accuracy = score.top5_accuracy;
+    metrics.test_perplexity = result_.test_perplexity = score.perplexity;
+    if (recipe_.keeps_best()) progress_.best.add(progress_.step, score.loss);
     result_.test_samples = score.samples;
     result_.test_loss = score.loss;
     result_.test_accuracy = score.accuracy;
@@ -372,6 +425,7 @@ class Trainer {
     result_.loss = progress_.loss;
     result_.step_seconds = step_seconds_.value();
     result_.samples_per_second = samples_per_second_.value();
+    if (tokens_per_second_.value() > 0) result_.tokens_per_second = tokens_per_second_.value();
     result_.skipped_steps = progress_.loss_scale.skipped_steps;
     result_.skipped_images = skipped_.count();
     result_.peak_process_bytes.resize(cluster_.size());
@@ -395,12 +449,15 @@ class Trainer {
   StateSaver saver_;
   TraceSampler sampler_;
   DataWait data_wait_;
-  double waited_ = 0;  ///< for the latest batch
+  double waited_ = 0;                     ///< for the latest batch
+  std::optional<double> paused_seconds_;  ///< since the last step
   std::optional<Batch> next_batch_;
   std::optional<Failure> unreadable_;  ///< why there is none
   std::optional<StepMetrics> ahead_;   ///< the next step, if it has been started
-  RunningMedian step_seconds_, samples_per_second_;
+  RunningMedian step_seconds_, samples_per_second_, tokens_per_second_;
   std::int64_t saved_step_ = 0, recorded_step_ = 0;  ///< the last with a checkpoint, and with a line of metrics
+  bool owes_checkpoint_ = false;                     ///< one was asked for, perhaps during an evaluation
+  bool met_time_limit_ = false;
   // On the clock. The start is moved so that the time since then is the time spent training.
   double started_ = 0, saved_at_ = 0, polled_at_ = 0, measured_at_ = 0;
 };

@@ -13,7 +13,7 @@ namespace stagecraft {
 namespace {
 
 /// Raise this when the executor's speed changes, so that older measurements are not used.
-constexpr int kExecutorVersion = 6;
+constexpr int kExecutorVersion = 7;
 
 void describe(const Argument& argument, std::string& text) {
   text += fmt::format(" {}:", argument.value.index());

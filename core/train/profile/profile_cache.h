@@ -19,6 +19,8 @@ class ProfileCache {
   /// A machine's speed drifts. So if some of these were measured before, all the older costs are scaled as those were.
   void add(const std::vector<Costs>& fresh);
   void save(const Machine& machine);
+  /// The file stays until the next `save`.
+  void clear() { stored_.costs = stored_.stream_costs = {}; }
 
  private:
   std::filesystem::path file_;

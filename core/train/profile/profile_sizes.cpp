@@ -1,12 +1,11 @@
 #include "core/train/profile/profile_sizes.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/error.h"
 #include "core/base/indices.h"
+#include "core/base/resources.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/planner/candidates.h"
@@ -19,7 +18,7 @@ namespace {
 double measuring_memory(const Machine& machine) {
   if (machine.cores == 0) return machine.memory;
   const int devices = machine.cores / machine.device_cores;
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / devices;
+  return usable_memory_bytes() / devices;
 }
 
 double least_sample_bytes(const Profile& blank) {

@@ -8,13 +8,16 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/hub_names.h"
 #include "core/base/indices.h"
 #include "core/data/loader.h"
 #include "core/engine/probes/profiler.h"
+#include "core/model/branches.h"
 #include "core/plan/profile_file.h"
 #include "core/plan/validity.h"
 #include "core/planner/micro_batches.h"
 #include "core/planner/planner.h"
+#include "core/settings/choices.h"
 #include "core/simulate/cost_model.h"
 #include "core/train/profile/profile_cache.h"
 #include "core/train/profile/profile_sizes.h"
@@ -55,10 +58,11 @@ void check_layout(const Profile& blank, const Brief& options) {
 class Profiling {
  public:
   Profiling(const Model& model, const Backend& backend, const Brief& options,
-            const std::function<void(double)>& progress, Profile profile)
+            const std::function<void(double)>& progress, Profile profile, Cached cached)
       : model_(model), backend_(backend), options_(options), progress_(progress), profile_(std::move(profile)) {
     if (!backend.cluster().is_root()) return;
     cache_.emplace(model, profile_, precision());
+    if (cached == Cached::dropped) cache_->clear();
 
     profile_.machine.solo_share = cache_->machine().solo_share;
   }
@@ -66,6 +70,7 @@ class Profiling {
   Profile lead(const std::vector<int>& sizes, const Recipe& recipe) {
     use_sizes(sizes);
     measure_serial_share();
+    measure_branches(recipe);
     for (int round = 0; round < kRefinements && use_settings_of(choice(recipe)); ++round) {
     }
     announce({});
@@ -128,14 +133,15 @@ class Profiling {
     };
     if (stage_streams * layer_streams == 1 || std::ranges::any_of(profile_.stream_costs, matches)) return false;
     if (cache_->find(samples, stage_streams, layer_streams) == nullptr) {
-      auto measured = measure({samples}, stage_streams, layer_streams).costs;
-      // The allocator is followed on one thread only, which misses what layer streams allocate.
-      const Costs& plain = *cache_->find(samples);
-      for (std::size_t node = 0; node < plain.nodes.size(); ++node) {
-        measured[0].nodes[node].saved_bytes = plain.nodes[node].saved_bytes;
-        measured[0].nodes[node].scratch_bytes = plain.nodes[node].scratch_bytes;
+      const MeasuredCosts measured = measure({samples}, stage_streams, layer_streams);
+      // The known costs of one stream are the better base, since the machine's speed may have drifted since.
+      Costs costs = stage_streams == 1 ? *cache_->find(samples) : measured.costs.front();
+      costs.layer_streams = layer_streams;
+      for (std::size_t node = 0; node < costs.nodes.size(); ++node) {
+        for (const auto pass : {&NodeCost::forward, &NodeCost::input_grad, &NodeCost::weight_grad})
+          costs.nodes[node].*pass *= measured.stream_ratios.front()[node];
       }
-      cache_->add(measured);
+      cache_->add({costs});
       cache_->save(profile_.machine);
     }
     auto& list = profile_.stream_costs;
@@ -160,6 +166,17 @@ class Profiling {
       profile_.machine.serial_share = samples > 2 ? kLaunchShare : 0;
     }
     profile_.machine.serial_share = std::clamp(profile_.machine.serial_share, 0.0, 1.0);
+  }
+
+  /// What running branches at once gains on the CPU follows from no formula.
+  void measure_branches(const Recipe& recipe) {
+    if (profile_.machine.device_cores < 2 || !options_.layer_streams.empty()) return;
+    std::vector<int> nodes(profile_.dag.nodes.size());
+    std::iota(nodes.begin(), nodes.end(), 0);
+    const auto plan = find_branches(profile_.dag, nodes, kMostShareOnCpu).size() > 1 ? choice(recipe) : std::nullopt;
+    if (!plan) return;
+    use_settings_of(plan);
+    use_streams(divide_up(plan->batch, plan->micro_batches), 1, 2);
   }
 
   /// Nothing if no plan is possible, which the planner says when it is asked in earnest.
@@ -199,7 +216,9 @@ class Profiling {
 
 Profile blank_profile(const Model& model) {
   Profile profile{
-      .model = model.graph.archive.empty() ? model.source : std::filesystem::absolute(model.source).string(),
+      .model = (model.graph.archive.empty() && !is_hub_model(model.source)) || !std::filesystem::exists(model.source)
+                   ? model.source
+                   : std::filesystem::absolute(model.source).string(),
       .dag = model.nodes.dag,
       .fixed_samples = model.fixed_samples};
   for (std::size_t i = 0; i < model.input_types.size(); ++i) {
@@ -212,11 +231,13 @@ Profile blank_profile(const Model& model) {
 
 Profile profile_model(const Model& model, const Backend& backend, const PlanRequest& options,
                       const std::function<void(double)>& progress, const Recipe& recipe, const Dataset* data,
-                      Sizes sizes) {
+                      Sizes sizes, Cached cached) {
   const Brief brief = brief_of(options, recipe);
   Profile profile = blank_profile(model);
   if (data != nullptr) check_batch_bytes(data->spec(), {.batch = batch_size(brief, model.fixed_samples)});
   profile.machine = measure_machine(backend, static_cast<double>(sizeof(float) * parameter_count(profile.dag)));
+  profile.machine.precision = word_of(brief.precision);
+  if (data != nullptr) profile.train_samples = data->spec().train_samples;
   // Options that cannot be met are refused before the wait.
   const Brief settled = settle(profile, options, recipe).options;
   check_layout(profile, settled);
@@ -230,7 +251,7 @@ Profile profile_model(const Model& model, const Backend& backend, const PlanRequ
                             : 1;
     profile.load_seconds = load_seconds(*data, recipe) / threads;
   }
-  Profiling profiling(model, backend, brief, progress, profile);
+  Profiling profiling(model, backend, brief, progress, profile, cached);
   if (cluster.is_root()) {
     profile = profiling.lead(first_sizes, recipe);
   } else {

@@ -34,3 +34,12 @@ HWY_INLINE Vector nearest_bf16(Vector value) {
   const auto rounded = hn::And(bits + hn::Set(kBits, 0x7FFF) + odd, hn::Set(kBits, 0xFFFF0000));
   return hn::IfThenElse(hn::IsNaN(value), value, hn::BitCast(kFloats, rounded));
 }
+
+void round_to_bf16(const float* from, float* to, Index count) {
+  for_vectors(count, [=](Index i, auto io) STAGECRAFT_INLINE_LAMBDA { io.store(nearest_bf16(io.load(from + i)), to + i); });
+}
+
+void pair(const std::uint16_t* low, const std::uint16_t* high, float* to, Index count) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) to[i] = std::bit_cast<float>(low[i] | std::uint32_t{high[i]} << 16);
+}

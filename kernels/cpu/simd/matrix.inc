@@ -19,6 +19,24 @@ struct RegisterTile {
 };
 
 template <int kRows, int kVectors>
+HWY_INLINE void store_sums(const Vector (&sums)[kRows][kVectors], const RegisterTile& tile) {
+  const Rows<float> c = tile.c;
+  const Rows<const float> start{tile.add ? c.data : tile.bias, tile.add ? c.stride : 0};
+  const auto finish = [&](auto last) STAGECRAFT_INLINE_LAMBDA {
+    STAGECRAFT_UNROLL for (int row = 0; row < kRows; ++row) {
+      STAGECRAFT_UNROLL for (Index v = 0; v < kVectors; ++v) {
+        const auto put = [&](auto io) STAGECRAFT_INLINE_LAMBDA {
+          const Vector sum = sums[row][v];
+          io.store(start.data != nullptr ? sum + io.load(start[row] + v * kLanes) : sum, c[row] + v * kLanes);
+        };
+        v + 1 < kVectors ? put(Whole()) : put(last);
+      }
+    }
+  };
+  tile.last_lanes == kLanes ? finish(Whole()) : finish(Part{static_cast<std::size_t>(tile.last_lanes)});
+}
+
+template <int kRows, int kVectors>
 void multiply_tile(const RegisterTile& tile) {
   Vector sums[kRows][kVectors];
   const float* a[kRows];
@@ -38,20 +56,7 @@ void multiply_tile(const RegisterTile& tile) {
       STAGECRAFT_UNROLL for (int v = 0; v < kVectors; ++v) sums[row][v] = hn::MulAdd(left, right[v], sums[row][v]);
     }
   }
-  const Rows<float> c = tile.c;
-  const Rows<const float> start{tile.add ? c.data : tile.bias, tile.add ? c.stride : 0};
-  const auto finish = [&](auto last) STAGECRAFT_INLINE_LAMBDA {
-    STAGECRAFT_UNROLL for (int row = 0; row < kRows; ++row) {
-      STAGECRAFT_UNROLL for (Index v = 0; v < kVectors; ++v) {
-        const auto put = [&](auto io) STAGECRAFT_INLINE_LAMBDA {
-          const Vector sum = sums[row][v];
-          io.store(start.data != nullptr ? sum + io.load(start[row] + v * kLanes) : sum, c[row] + v * kLanes);
-        };
-        v + 1 < kVectors ? put(Whole()) : put(last);
-      }
-    }
-  };
-  tile.last_lanes == kLanes ? finish(Whole()) : finish(Part{static_cast<std::size_t>(tile.last_lanes)});
+  store_sums(sums, tile);
 }
 
 using TileRoutine = void (*)(const RegisterTile&);

@@ -25,6 +25,8 @@ namespace {
 #include "kernels/cpu/simd/depthwise.inc"
 #include "kernels/cpu/simd/matrix.inc"
 #include "kernels/cpu/simd/winograd.inc"
+// This needs the products' last step.
+#include "kernels/cpu/simd/packed.inc"
 
 // It works on a copy of its argument, which no store can change, so the compiler vectorises it.
 void update(const Update& given, Index begin, Index end) {
@@ -37,6 +39,7 @@ void update(const Update& given, Index begin, Index end) {
 }  // namespace
 
 Routines routines() {
+  const bool has_bf16 = kHasPairInstruction && __builtin_cpu_supports("avx512bf16") != 0;
   return {.name = hwy::TargetName(HWY_TARGET),
           .lanes = kLanes,
           .registers = kRegisters,
@@ -45,7 +48,13 @@ Routines routines() {
           .transpose = transpose_rows,
           .widen = widen,
           .narrow = narrow,
+          .round = round_to_bf16,
+          .pair = pair,
           .multiply = multiply,
+          .panel_width = kPanelWidth,
+          .multiply_floats = multiply_packed<false>,
+          .multiply_pairs = has_bf16 || !kHasPairInstruction ? multiply_packed<true> : nullptr,
+          .has_bf16 = has_bf16,
           .winograd_2 = winograd_routines<Winograd2>(),
           .winograd_4 = winograd_routines<Winograd4>(),
           .depthwise = depthwise,

@@ -79,27 +79,38 @@ void add_rows(Rows<const float> from, Rows<float> to, Index rows, Index floats) 
   }
 }
 
+/// Four floats from each of every fourth row.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> fours(Tag tag, Rows<const float> from) {
+  if constexpr (hn::MaxLanes(tag) == 4) {
+    return hn::LoadU(tag, from.data);
+  } else {
+    constexpr hn::Half<Tag> kHalf;
+    return hn::Combine(tag, fours(kHalf, {from[hn::MaxLanes(kHalf)], from.stride}), fours(kHalf, from));
+  }
+}
+
+/// Four columns of as many rows as a vector has lanes.
 HWY_INLINE void transpose_four(Rows<const float> from, Rows<float> to) {
-  constexpr hn::FixedTag<float, 4> kFour;
-  const auto a = hn::LoadU(kFour, from[0]), b = hn::LoadU(kFour, from[1]);
-  const auto c = hn::LoadU(kFour, from[2]), d = hn::LoadU(kFour, from[3]);
-  const auto low_ab = hn::InterleaveLower(kFour, a, b), high_ab = hn::InterleaveUpper(kFour, a, b);
-  const auto low_cd = hn::InterleaveLower(kFour, c, d), high_cd = hn::InterleaveUpper(kFour, c, d);
-  hn::StoreU(hn::ConcatLowerLower(kFour, low_cd, low_ab), kFour, to[0]);
-  hn::StoreU(hn::ConcatUpperUpper(kFour, low_cd, low_ab), kFour, to[1]);
-  hn::StoreU(hn::ConcatLowerLower(kFour, high_cd, high_ab), kFour, to[2]);
-  hn::StoreU(hn::ConcatUpperUpper(kFour, high_cd, high_ab), kFour, to[3]);
+  const auto read = [&](Index row) STAGECRAFT_INLINE_LAMBDA { return fours(kFloats, {from[row], from.stride}); };
+  const Vector a = read(0), b = read(1), c = read(2), d = read(3);
+  const Vector low_ac = hn::InterleaveLower(kFloats, a, c), high_ac = hn::InterleaveUpper(kFloats, a, c);
+  const Vector low_bd = hn::InterleaveLower(kFloats, b, d), high_bd = hn::InterleaveUpper(kFloats, b, d);
+  Whole::store(hn::InterleaveLower(kFloats, low_ac, low_bd), to[0]);
+  Whole::store(hn::InterleaveUpper(kFloats, low_ac, low_bd), to[1]);
+  Whole::store(hn::InterleaveLower(kFloats, high_ac, high_bd), to[2]);
+  Whole::store(hn::InterleaveUpper(kFloats, high_ac, high_bd), to[3]);
 }
 
 /// In squares of a cache line, so that each line that is read or written is used up at once.
 void transpose_rows(Rows<const float> from, Rows<float> to, Index rows, Index floats) {
-  const Index whole_rows = rows / 4 * 4, whole_floats = floats / kLineFloats * kLineFloats;
+  const Index whole_rows = rows / kLanes * kLanes, whole_floats = floats / kLineFloats * kLineFloats;
   for (Index top = 0; top < whole_rows; top += kLineFloats) {
     for (Index left = 0; left < whole_floats; left += kLineFloats) {
-      for (Index row = top; row < std::min(whole_rows, top + kLineFloats); row += 4) {
-        STAGECRAFT_UNROLL for (Index i = 0; i < 4; ++i) {
-          __builtin_prefetch(from[row + i + kLineFloats] + left, 0, 2);
-          transpose_four({from[row] + left + 4 * i, from.stride}, {to[left + 4 * i] + row, to.stride});
+      for (Index row = top; row < std::min(whole_rows, top + kLineFloats); row += kLanes) {
+        STAGECRAFT_UNROLL for (Index i = 0; i < kLanes; ++i) __builtin_prefetch(from[row + i + kLineFloats] + left, 0, 2);
+        STAGECRAFT_UNROLL for (Index i = 0; i < kLineFloats; i += 4) {
+          transpose_four({from[row] + left + i, from.stride}, {to[left + i] + row, to.stride});
         }
       }
     }

@@ -19,7 +19,7 @@ enum ncclResult_t {
   ncclRemoteError,
   ncclInProgress,
 };
-enum ncclDataType_t { ncclUint8 = 1, ncclFloat = 7 };
+enum ncclDataType_t { ncclUint8 = 1, ncclHalf = 6, ncclFloat = 7, ncclDouble = 8, ncclBfloat16 = 9 };
 enum ncclRedOp_t { ncclSum };
 
 ncclResult_t ncclGetVersion(int* version);
@@ -33,6 +33,10 @@ ncclResult_t ncclGroupStart();
 ncclResult_t ncclGroupEnd();
 ncclResult_t ncclAllReduce(const void* from, void* to, std::size_t count, ncclDataType_t type, ncclRedOp_t operation,
                            ncclComm_t comm, cudaStream_t stream);
+ncclResult_t ncclReduceScatter(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                               ncclRedOp_t operation, ncclComm_t comm, cudaStream_t stream);
+ncclResult_t ncclAllGather(const void* from, void* to, std::size_t count, ncclDataType_t type, ncclComm_t comm,
+                           cudaStream_t stream);
 ncclResult_t ncclSend(const void* from, std::size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
                       cudaStream_t stream);
 ncclResult_t ncclRecv(void* to, std::size_t count, ncclDataType_t type, int peer, ncclComm_t comm, cudaStream_t stream);

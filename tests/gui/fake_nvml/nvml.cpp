@@ -47,6 +47,16 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
   return kNotFound;
 }
 
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = gpus.size();
+  return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) {
+  *device = &gpus.at(index);
+  return 0;
+}
+
 int nvmlDeviceGetUtilizationRates(void* device, void* percent) {
   std::memcpy(percent, &static_cast<Gpu*>(device)->percent, sizeof(Gpu::percent));
   return static_cast<Gpu*>(device)->percent_error;

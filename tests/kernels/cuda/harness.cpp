@@ -94,7 +94,7 @@ void Harness::run_block(int threads) {
 
 void Harness::wait(int thread) { swapcontext(&fibres_[thread].context, &fibres_.back().context); }
 
-bool Harness::reaches(const std::vector<std::span<const float>>& ranges, const float* address, std::size_t bytes) {
+bool Harness::reaches(const std::vector<std::span<const float>>& ranges, const void* address, std::size_t bytes) {
   const auto start = reinterpret_cast<std::uintptr_t>(address);
   if (start % bytes != 0) fail("a misaligned access to global memory");
   const bool inside = std::ranges::any_of(ranges, [&](std::span<const float> range) {
@@ -105,11 +105,11 @@ bool Harness::reaches(const std::vector<std::span<const float>>& ranges, const f
   return inside;
 }
 
-void Harness::read(const float* address, void* value, std::size_t bytes) {
+void Harness::read(const void* address, void* value, std::size_t bytes) {
   if (reaches(readable_, address, bytes)) std::memcpy(value, address, bytes);
 }
 
-void Harness::write(float* address, const void* value, std::size_t bytes) {
+void Harness::write(void* address, const void* value, std::size_t bytes) {
   if (reaches(writable_, address, bytes)) std::memcpy(address, value, bytes);
 }
 

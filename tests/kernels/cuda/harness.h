@@ -35,6 +35,16 @@ class Harness {
       if (present) harness_.write(data + (run + index), &value, sizeof(T));
     }
     template <class T>
+    T get(const T* address) {
+      T value{};
+      harness_.read(address, &value, sizeof(T));
+      return value;
+    }
+    template <class T>
+    void put(T* address, T value) {
+      harness_.write(address, &value, sizeof(T));
+    }
+    template <class T>
     T load(int index) {
       T value;
       std::memcpy(&value, harness_.shared(index_, index, sizeof(T), false), sizeof(T));
@@ -78,9 +88,9 @@ class Harness {
   static void enter();
   void run_block(int threads);
   void wait(int thread);
-  void read(const float* address, void* value, std::size_t bytes);
-  void write(float* address, const void* value, std::size_t bytes);
-  bool reaches(const std::vector<std::span<const float>>& ranges, const float* address, std::size_t bytes);
+  void read(const void* address, void* value, std::size_t bytes);
+  void write(void* address, const void* value, std::size_t bytes);
+  bool reaches(const std::vector<std::span<const float>>& ranges, const void* address, std::size_t bytes);
   float* shared(int thread, int index, std::size_t bytes, bool writes);
   void count_passes(int first_thread, int lanes);
   void fail(const char* fault);

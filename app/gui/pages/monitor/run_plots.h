@@ -2,9 +2,11 @@
 
 #include <QWidget>
 
+#include <QPointer>
 #include "app/gui/runs/run.h"
 #include "app/gui/widgets/live_plot.h"
 
+class QGridLayout;
 class QLabel;
 
 namespace stagecraft::gui {
@@ -12,7 +14,8 @@ namespace stagecraft::gui {
 /// What stands for the run at this place among those that are compared: "A", "B"...
 QString run_letter(int index);
 
-/// The metrics by step: of one run in detail, or of several over each other. The plots zoom and point together.
+/// The metrics by step, epoch or time: of one run in detail, or of several over each other. The plots zoom and point
+/// together.
 class RunPlots : public QWidget {
   Q_OBJECT
 
@@ -28,9 +31,15 @@ class RunPlots : public QWidget {
  private:
   LivePlot* add_plot(const char* name, const QString& title, const std::function<QString(double)>& label,
                      std::optional<double> top = {});
+  QLayout* make_controls();
   void show_one(const Run& run);
+  void show_all();
   void show_readings();
 
+  QGridLayout* grid_;
+  QLabel* key_;
+  Axis axis_ = Axis::steps;
+  QList<QPointer<Run>> runs_;
   QList<LivePlot*> plots_;
   QList<QLabel*> readings_;
   LivePlot* loss_;
@@ -39,6 +48,7 @@ class RunPlots : public QWidget {
   LivePlot* throughput_;
   LivePlot* utilization_;
   LivePlot* memory_;
+  LivePlot* heat_;
 };
 
 }  // namespace stagecraft::gui

@@ -33,6 +33,7 @@ QString progress_text(const Run& run) {
 }
 
 QColor phase_color(const Run& run, const QPalette& palette) {
+  if (run.phase() == Run::Phase::unreachable) return muted_color(palette);
   if (run.active()) return accent_color(palette);
   if (run.phase() == Run::Phase::finished) return good_color(palette);
   return run.phase() == Run::Phase::stopped ? muted_color(palette) : error_color(palette);
@@ -68,6 +69,7 @@ RunSummary::RunSummary(const QList<QWidget*>& controls, QWidget* parent)
   accuracy_ = add_tile("run_accuracy", tr("Test accuracy"));
   rate_ = add_tile("run_rate", tr("Learning rate"));
   throughput_ = add_tile("run_throughput", {});
+  tokens_ = add_tile("run_tokens", tr("Tokens/s"));
   time_ = add_tile("run_time", {});
 
   auto* head = new QHBoxLayout;
@@ -80,6 +82,7 @@ RunSummary::RunSummary(const QList<QWidget*>& controls, QWidget* parent)
   column->setSpacing(8);
   column->addLayout(head);
   for (QWidget* part : std::initializer_list<QWidget*>{progress_, error_, tiles_, comparison_}) column->addWidget(part);
+  column->insertWidget(column->indexOf(tiles_), offers_, 0, Qt::AlignLeft);
 }
 
 RunSummary::Tile RunSummary::add_tile(const char* name, const QString& caption) {
@@ -109,6 +112,11 @@ void RunSummary::show_tiles(const Run& run) {
                                              : tr("Samples/s"));
   loss_.caption->setText(latest && latest->loss_scale ? tr("Loss (scale: %L1)").arg(*latest->loss_scale, 0, 'g', 10)
                                                       : tr("Loss"));
+  accuracy_.caption->setText(history.test_perplexity ? tr("Test perplexity") : tr("Test accuracy"));
+  const bool has_tokens = latest && latest->tokens_per_second;
+  for (QLabel* label : {tokens_.caption, tokens_.value}) label->setVisible(has_tokens);
+  auto* row = static_cast<QHBoxLayout*>(tiles_->layout());
+  row->setStretch(row->count() - 2, has_tokens ? 2 : 0);
   if (!latest || pace <= 0) return;
   if (goes_on && latest->data_wait_seconds.value_or(0) > latest->step_seconds / 4)
     throughput_.caption->setText(tr("Samples/s (waiting for data)"));
@@ -120,19 +128,31 @@ void RunSummary::show_tiles(const Run& run) {
   const double measured = (run.plan() ? run.plan()->recipe.batch.value_or(kDefaultBatch) : latest->samples) / pace;
   throughput_.value->setText(rate_text(measured) +
                              (predicted > 0 ? "  (" + signed_percent(measured / predicted - 1) + ')' : QString()));
+  if (const auto tokens = latest->tokens_per_second)
+    tokens_.value->setText(rate_text(*tokens * latest->step_seconds / pace));
+  if (history.test_perplexity) accuracy_.value->setText(rate_text(*history.test_perplexity));
   const auto steps_left = static_cast<double>(run.status().total_steps - latest->step);
   time_.value->setText(
       QString::fromStdString(format_duration(goes_on ? std::max(steps_left, 0.0) * pace : latest->elapsed_seconds)));
 }
 
-void RunSummary::show_run(const Run& run, const QList<Run*>& compared) {
+void RunSummary::show_run(const Run& run, const QList<Run*>& compared, const QList<Offer>& offers) {
   name_->setText(run.name());
-  state_->setText(progress_text(run));
+  QStringList state{progress_text(run)};
+  if (const auto& remote = run.link().run()) state << tr("on %1").arg(QString::fromStdString(remote->target));
+  if (!run.link().news().isEmpty()) state << run.link().news();
+  if (!run.label().note.empty()) state << QString::fromStdString(run.label().note).simplified();
+  state_->setText(state.join(" · "));
   set_color(state_, phase_color(run, palette()));
   const auto total = std::max<std::int64_t>(run.status().total_steps, 1);
   progress_->setValue(qRound(kProgressSteps * std::min(static_cast<double>(run.steps_done()) / total, 1.0)));
   error_->setText(run.error());
+  set_color(error_, run.phase() == Run::Phase::unreachable ? muted_color(palette()) : error_color(palette()));
   error_->setVisible(!error_->text().isEmpty());
+  QStringList offered;
+  for (const Offer& offer : offers) offered << offer.text;
+  if (std::exchange(offered_, offered) != offered) offers_->show_offers(offers);
+  offers_->setVisible(!offers.isEmpty());
   tiles_->setVisible(compared.size() == 1);
   comparison_->setVisible(compared.size() > 1);
   if (compared.size() == 1) return show_tiles(run);

@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "app/gui/runs/run.h"
+#include "app/gui/widgets/offer_row.h"
 
 class QLabel;
 class QProgressBar;
@@ -23,7 +24,7 @@ class RunSummary : public QWidget {
   explicit RunSummary(const QList<QWidget*>& controls, QWidget* parent = nullptr);
 
   /// `compared` holds `run`, and all are watched.
-  void show_run(const Run& run, const QList<Run*>& compared);
+  void show_run(const Run& run, const QList<Run*>& compared, const QList<Offer>& offers);
 
  private:
   struct Tile {
@@ -38,9 +39,11 @@ class RunSummary : public QWidget {
   QLabel* state_;
   QProgressBar* progress_;
   QLabel* error_;
+  OfferRow* offers_ = new OfferRow;
+  QStringList offered_;
   QWidget* tiles_;
   QTableWidget* comparison_;
-  Tile loss_, accuracy_, rate_, throughput_, time_;
+  Tile loss_, accuracy_, rate_, throughput_, tokens_, time_;
 };
 
 }  // namespace stagecraft::gui

@@ -1,7 +1,6 @@
 #include "app/gui/pages/monitor/run_timeline.h"
 
 #include <QPushButton>
-#include <QScrollArea>
 #include <QTableWidget>
 
 #include "app/gui/common/wording.h"
@@ -35,13 +34,16 @@ struct RunTimeline::Measured {
   Trace trace;
   Trace step;
   std::optional<Profile> profile;  ///< older runs have none, and so no prediction
+  Plan plan;
   Simulation predicted;
 
   explicit Measured(const std::filesystem::path& folder)
       : file(read_plan(folder / kPlanFile)), trace(read_chrome_trace(folder / kTraceFile)), step(typical_step(trace)) {
     if (!std::filesystem::exists(folder / kProfileFile)) return;
     profile = read_profile(folder / kProfileFile);
-    predicted = make_plan(*profile, file.options, file.recipe).simulation;
+    PlanResult result = make_plan(*profile, file.options, file.recipe);
+    plan = std::move(result.plan);
+    predicted = std::move(result.simulation);
   }
 };
 
@@ -65,13 +67,6 @@ RunTimeline::RunTimeline(QWidget* parent)
   make_primary(adopt_);
   edit_->setObjectName("edit_replanned");
   edit_->setToolTip(tr("Edit the plan under the corrected costs"));
-  auto* scroll = new QScrollArea;
-  scroll->setFrameShape(QFrame::NoFrame);
-  scroll->setFocusPolicy(Qt::NoFocus);
-  scroll->setBackgroundRole(QPalette::Base);
-  scroll->setWidgetResizable(true);
-  scroll->setWidget(timeline_);
-
   auto* buttons = new QHBoxLayout;
   for (QPushButton* button : {replan_, adopt_, edit_}) buttons->addWidget(button);
   buttons->addStretch();
@@ -83,7 +78,7 @@ RunTimeline::RunTimeline(QWidget* parent)
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins({});
   grid->setSpacing(4);
-  grid->addWidget(make_card(tr("Timeline"), note_, scroll), 0, 0, 1, 2);
+  grid->addWidget(make_card(tr("Timeline"), note_, timeline_), 0, 0, 1, 2);
   grid->addWidget(make_card(tr("Error per stage"), make_note(tr("of its passes in one step")), errors_), 1, 0);
   grid->addWidget(make_card(tr("A better plan"), make_note(), advice), 1, 1);
   grid->setRowStretch(0, 1);
@@ -129,6 +124,7 @@ void RunTimeline::load() {
   if (!run_) return;
   const QDateTime written = QFileInfo(QDir(run_->folder()), kTraceFile).lastModified();
   if (std::exchange(loaded_, written) == written || !written.isValid()) return;
+  loading_ = true;
   loader_.ask(
       [folder = run_->folder().toStdString()](const std::stop_token&) {
         return std::make_shared<const Measured>(folder);
@@ -138,6 +134,7 @@ void RunTimeline::load() {
 
 void RunTimeline::take(const std::shared_ptr<const Measured>& measured, const QString& instead) {
   measured_ = measured;
+  loading_ = false;
   const bool both = measured && measured->profile;
   replan_->setEnabled(both && !planning_);
   timeline_->setVisible(measured != nullptr);
@@ -145,14 +142,18 @@ void RunTimeline::take(const std::shared_ptr<const Measured>& measured, const QS
   if (both) {
     const Simulation& predicted = measured->predicted;
     const double seconds = length_of(measured->step);
-    timeline_->show_trace({measured, &predicted.trace}, predicted.step_seconds);
-    timeline_->show_measured({measured, &measured->step});
+    std::vector tracks{TimelineTrack::of({measured, &predicted.trace}, predicted.step_seconds, measured->plan),
+                       TimelineTrack::of({measured, &measured->step}, seconds, measured->plan)};
+    tracks[0].heading = tr("Predicted");
+    tracks[1].heading = tr("Measured");
+    timeline_->show_tracks(tracks);
     note_->setText(tr("predicted %1 · measured %2 (%3)")
                        .arg(seconds_text(predicted.step_seconds), seconds_text(seconds),
                             error_text(seconds, predicted.step_seconds)));
     const int stages = count_of(predicted.stage_loads);
-    const auto expected = pass_seconds(predicted.trace, stages);
-    const auto found = pass_seconds(measured->trace, stages);
+    const int micro_batches = predicted.traced_micro_batches;
+    const auto expected = pass_seconds(predicted.trace, stages, micro_batches);
+    const auto found = pass_seconds(measured->trace, stages, micro_batches);
     for (int stage = 0; stage < stages; ++stage) {
       const PassSeconds &is = found[stage], &was = expected[stage];
       rows.append({QString::number(stage), seconds_text(was.total()), seconds_text(is.total()),
@@ -160,8 +161,7 @@ void RunTimeline::take(const std::shared_ptr<const Measured>& measured, const QS
                    error_text(is.all_backward(), was.all_backward())});
     }
   } else if (measured) {
-    timeline_->show_trace({measured, &measured->step}, length_of(measured->step));
-    timeline_->show_measured(nullptr);
+    timeline_->show_tracks({{{measured, &measured->step}, length_of(measured->step)}});
     note_->setText(tr("measured; this run keeps no profile to predict from"));
   } else {
     note_->setText(instead);
@@ -171,8 +171,10 @@ void RunTimeline::take(const std::shared_ptr<const Measured>& measured, const QS
 }
 
 void RunTimeline::replan() {
-  wanted_ = !measured_;
-  if (!measured_ || !measured_->profile || std::exchange(planning_, true)) return;
+  // What is on show may be from before the view was last left.
+  load();
+  wanted_ = !measured_ || loading_;
+  if (wanted_ || !measured_->profile || std::exchange(planning_, true)) return;
   setFocus();  // which the button would pass to any widget when it is switched off
   offer(nullptr, tr("Planning…"));
   const auto answer = [this](const std::shared_ptr<const Replanning>& result, const QString& failure = {}) {

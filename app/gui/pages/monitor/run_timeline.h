@@ -51,6 +51,7 @@ class RunTimeline : public QWidget {
   std::shared_ptr<const Replanning> result_;
   Background loader_;
   Background planner_;
+  bool loading_ = false;
   bool wanted_ = false;
   bool planning_ = false;
   TimelineView* timeline_;

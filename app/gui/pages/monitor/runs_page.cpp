@@ -10,6 +10,7 @@
 #include <QTableWidget>
 #include <QToolButton>
 
+#include "app/gui/pages/monitor/all_runs.h"
 #include "app/gui/pages/monitor/run_plots.h"
 #include "app/gui/pages/monitor/run_summary.h"
 #include "app/gui/pages/monitor/run_tables.h"
@@ -28,6 +29,7 @@ RunsPage::RunsPage(RunList& runs, QAction* train, QAction* open_run, QWidget* pa
       actions_(runs, this),
       list_(new EntryList(tr("Runs"))),
       splitter_(new QSplitter),
+      forms_(new QStackedWidget),
       views_(new QStackedWidget),
       tabs_(new QTabWidget),
       plots_(new RunPlots),
@@ -42,6 +44,11 @@ RunsPage::RunsPage(RunList& runs, QAction* train, QAction* open_run, QWidget* pa
   QWidget* side = make_card(tr("Runs"), make_note(tr("tick to compare")), list_);
   auto* foot = new QHBoxLayout;
   foot->setContentsMargins(12, 4, 12, 10);
+  foot->setSpacing(6);
+  auto* as_table = new QPushButton(tr("Table"));
+  as_table->setObjectName("as_table");
+  as_table->setToolTip(tr("Sort and filter all runs, name them and add notes"));
+  foot->addWidget(as_table);
   foot->addWidget(make_button(open_run));
   static_cast<QBoxLayout*>(side->layout())->addLayout(foot);
 
@@ -65,7 +72,17 @@ RunsPage::RunsPage(RunList& runs, QAction* train, QAction* open_run, QWidget* pa
   splitter_->setSizes({fontMetrics().horizontalAdvance("mobilenet_v2-20250101-120000") + 50, 600});
   auto* layout = new QHBoxLayout(this);
   layout->setContentsMargins({});
-  layout->addWidget(splitter_);
+  layout->addWidget(forms_);
+  auto* table = new AllRuns(runs);
+  forms_->addWidget(splitter_);
+  forms_->addWidget(table);
+  connect(as_table, &QPushButton::clicked, table, [this, table] {
+    forms_->setCurrentWidget(table);
+    table->setFocus();
+  });
+  connect(table, &AllRuns::chosen, this, &RunsPage::select);
+  connect(table, &AllRuns::closed, forms_, [this] { forms_->setCurrentWidget(splitter_); });
+  connect(table, &AllRuns::failed, this, &RunsPage::failed);
 
   connect(&runs, &RunList::listed, this, &RunsPage::fill_list);
   connect(&runs, &RunList::changed, this, [this](Run& run) {
@@ -75,6 +92,7 @@ RunsPage::RunsPage(RunList& runs, QAction* train, QAction* open_run, QWidget* pa
   connect(list_, &QListWidget::currentRowChanged, this, [this] {
     plots_->fit();
     show_runs();
+    emit selection_changed();
   });
   connect(list_->model(), &QAbstractItemModel::dataChanged, this,
           [this](const QModelIndex&, const QModelIndex&, const QList<int>& roles) {
@@ -94,7 +112,11 @@ QWidget* RunsPage::make_views() {
   menu->addActions(QList{actions_.replan} + actions_.others);
   connect(more, &QToolButton::clicked, menu,
           [more, menu] { menu->popup(more->mapToGlobal(more->rect().bottomLeft())); });
-  summary_ = new RunSummary({make_button(actions_.pause), make_button(actions_.stop), more});
+  QPushButton* remote = make_button(actions_.remote);
+  remote->hide();
+  connect(actions_.remote, &QAction::changed, remote,
+          [this, remote] { remote->setVisible(actions_.remote->isVisible()); });
+  summary_ = new RunSummary({remote, make_button(actions_.pause), make_button(actions_.stop), more});
 
   devices_->setObjectName("run_devices");
   settings_->setObjectName("run_settings");
@@ -135,6 +157,7 @@ QList<Run*> RunsPage::shown() const {
 }
 
 void RunsPage::select(const Run& run) {
+  forms_->setCurrentWidget(splitter_);
   list_->setCurrentRow(static_cast<int>(listed_.indexOf(&run)));
   if (opened_failure_ != &run) tabs_->setCurrentWidget(plots_);
 }
@@ -160,6 +183,7 @@ void RunsPage::fill_list() {
 
 void RunsPage::show_entry(const Run& run) {
   if (QListWidgetItem* item = list_->item(static_cast<int>(listed_.indexOf(&run)))) {
+    item->setText(run.name());
     EntryList::set_detail(*item, progress_text(run), phase_color(run, palette()));
   }
 }
@@ -175,7 +199,9 @@ void RunsPage::show_runs() {
   if (run == nullptr || !isVisible()) return;
   const QList<Run*> runs = shown();
   for (Run* each : std::as_const(listed_)) each->watch(runs.contains(each));
-  summary_->show_run(*run, runs);
+  QList<Offer> offers = actions_.offers();
+  if (!offers.isEmpty()) offers.append({tr("Show the Log"), [this] { tabs_->setCurrentWidget(log_); }});
+  summary_->show_run(*run, runs, offers);
   plots_->show_runs(runs);
   // With no step to plot, the log is all that there is to see.
   const Run* failure = run->phase() == Run::Phase::failed && run->steps_done() == 0 && runs.size() == 1 ? run : nullptr;

@@ -37,6 +37,10 @@ class RunsPage : public QWidget {
   QByteArray save_layout() const;
   void restore_layout(const QByteArray& layout);
 
+ signals:
+  void selection_changed();
+  void failed(const QString& message);
+
  protected:
   void showEvent(QShowEvent* event) override;
 
@@ -54,6 +58,7 @@ class RunsPage : public QWidget {
   const Run* opened_failure_ = nullptr;  ///< whose log has been brought up
   EntryList* list_;
   QSplitter* splitter_;
+  QStackedWidget* forms_;  ///< the splitter, or the table of all runs
   QStackedWidget* views_;
   RunSummary* summary_ = nullptr;
   QTabWidget* tabs_;

@@ -2,11 +2,13 @@
 
 #include <QHeaderView>
 
+#include <QKeyEvent>
 #include "app/gui/common/wording.h"
 #include "app/gui/widgets/card.h"
 #include "app/gui/widgets/plan_text.h"
 #include "app/gui/widgets/tables.h"
 #include "core/api/open.h"
+#include "core/api/plan_words.h"
 #include "core/api/snapshot.h"
 #include "core/base/error.h"
 #include "core/planner/edits.h"
@@ -25,19 +27,29 @@ Settings open_request(const Snapshot& snapshot) {
 }  // namespace
 
 AlternativesPanel::AlternativesPanel(Document& document, QWidget* parent)
-    : AdvicePanel(document, parent), table_(new OfferTable(tr("Alternatives"), kColumns)), note_(make_note()) {
+    : AdvicePanel(document, parent),
+      table_(new OfferTable(tr("Alternatives"), kColumns)),
+      note_(make_note()),
+      why_(make_note()) {
   table_->setObjectName("alternatives");
   table_->setWordWrap(false);
   setFocusProxy(table_);
   table_->setHorizontalHeaderLabels(
-      {tr("Plan"), tr("Layout"), tr("Step"), tr("Speed"), tr("Memory"), tr("Loses to"), QString()});
+      {tr("Plan"), tr("Layout"), tr("Step"), tr("Speed"), tr("Memory"), tr("Why not"), QString()});
   table_->horizontalHeader()->setSectionResizeMode(kLayout, QHeaderView::Stretch);
   note_->setAlignment(Qt::AlignCenter);
   note_->setWordWrap(true);
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins(8, 0, 0, 0);
+  column->setSpacing(0);
+  why_->setObjectName("why");
+  why_->setWordWrap(true);
+  why_->setContentsMargins(3, 2, 8, 2);
+  column->addWidget(why_);
   column->addWidget(table_);
   column->addWidget(note_);
+  table_->installEventFilter(this);
+  connect(table_, &QTableWidget::itemSelectionChanged, this, &AlternativesPanel::preview);
   show_note({});
 }
 
@@ -48,40 +60,26 @@ QString AlternativesPanel::name_of(Alternative::Kind kind) {
     case Alternative::Kind::data_parallel: return tr("Data parallel");
     case Alternative::Kind::equal_layers: return tr("Equal layers");
     case Alternative::Kind::equal_parameters: return tr("Equal parameters");
+    case Alternative::Kind::sharded: return tr("FSDP alone");
+    case Alternative::Kind::megatron: return tr("Megatron's layout");
+    case Alternative::Kind::pipeline: return tr("Plain pipeline");
   }
   return {};
 }
 
-QString AlternativesPanel::reason_of(const Alternative& alternative) {
-  switch (alternative.reason) {
-    case Alternative::Reason::none: return {};
-    case Alternative::Reason::memory: return tr("the memory limit");
-    case Alternative::Reason::fewer_devices: return tr("idle devices");
-    case Alternative::Reason::recomputation: return tr("recomputation");
-    case Alternative::Reason::slower_passes: return tr("slower passes");
-    case Alternative::Reason::imbalance: return tr("uneven loads");
-    case Alternative::Reason::bubble: return tr("the bubble");
-    case Alternative::Reason::transfers: return tr("transfers");
-    case Alternative::Reason::reduction: return tr("reductions");
-    case Alternative::Reason::update: return tr("the update");
-    case Alternative::Reason::loading: return tr("loading data");
-  }
-  return {};
+void AlternativesPanel::preview() {
+  const int row = table_->currentRow();
+  if (row >= 0 && table_->hasFocus() && table_->selectionModel()->hasSelection())
+    document_.preview_plan(alternatives_[row].plan, table_->item(row, kName)->text());
 }
 
-QString AlternativesPanel::layout_of(const Plan& plan) {
-  std::vector<int> replicas;
-  QStringList counts;
-  for (const StageSettings& stage : plan.stages) counts << QString::number(replicas.emplace_back(stage.replicas));
-  QString stages = tr("%n stage(s)", nullptr, count_of(plan.stages));
-  if (std::ranges::max(replicas) > 1) stages += " ×" + (all_equal(replicas) ? counts.front() : counts.join('-'));
-  QStringList parts{stages, tr("%n micro-batch(es)", nullptr, plan.micro_batches)};
-  if (plan.stages.size() > 1) parts << QString::fromStdString(plan.schedule);
-  const int streams =
-      std::max(plan.stage_streams, std::ranges::max(plan.stages, {}, &StageSettings::layer_streams).layer_streams);
-  if (streams > 1) parts << tr("%n stream(s)", nullptr, streams);
-  if (std::ranges::any_of(plan.stages, &StageSettings::recompute)) parts << tr("recomputation");
-  return parts.join(", ");
+bool AlternativesPanel::eventFilter(QObject* /*table*/, QEvent* event) {
+  const bool escapes = event->type() == QEvent::KeyPress && static_cast<QKeyEvent*>(event)->key() == Qt::Key_Escape;
+  if ((escapes || event->type() == QEvent::FocusOut) && table_->selectionModel()->hasSelection()) {
+    table_->clearSelection();
+    document_.discard_preview();
+  }
+  return false;
 }
 
 // Moving a boundary, or adopting one of them, changes nothing that the planner was given.
@@ -90,7 +88,7 @@ bool AlternativesPanel::still_holds() const {
   const auto given = [](const Snapshot& snapshot) {
     const auto [model, it, recipe, run] = open_request(snapshot);
     return std::tuple(it.devices, it.bandwidth, it.memory, it.speeds, it.pinned, it.module_cuts, it.objective,
-                      it.sync_streams, it.overlap, recipe);
+                      it.sync_streams, it.overlap, it.framework, recipe);
   };
   return given(*source_) == given(*shown_);
 }
@@ -98,6 +96,7 @@ bool AlternativesPanel::still_holds() const {
 void AlternativesPanel::show_note(const QString& text) {
   table_->setRowCount(0);
   table_->hide();
+  why_->hide();
   note_->setText(text);
   note_->show();
 }
@@ -137,13 +136,20 @@ void AlternativesPanel::list() {
   const int current = table_->currentRow();
   note_->hide();
   table_->show();
+  const Machine& machine = shown_->profile().machine;
+  const Alternative& choice = alternatives_.front();
+  const QString why = message_text(why_chosen(choice.plan, choice.step_seconds, alternatives_, machine));
+  why_->setText(tr("The planner's choice: %1").arg(why));
+  why_->setVisible(!why.isEmpty());
   table_->setRowCount(0);
   for (const Alternative& alternative : alternatives_) {
     const int row = table_->rowCount();
     const double change = shown_->throughput_of(alternative.plan, alternative.step_seconds) / shown_->throughput() - 1;
-    table_->add_row({row == 0 ? tr("Planner's choice") : name_of(alternative.kind), layout_of(alternative.plan),
-                     seconds_text(alternative.step_seconds), change_text(change),
-                     bytes_text(alternative.peak_memory_bytes), reason_of(alternative)});
+    table_->add_row({row == 0 ? tr("Planner's choice") : name_of(alternative.kind),
+                     message_text(outline_of(alternative.plan)), seconds_text(alternative.step_seconds),
+                     change_text(change), bytes_text(alternative.peak_memory_bytes),
+                     message_text(drawback_of(alternative, machine))});
+
     table_->item(row, kChange)->setForeground(change_color(palette(), -change));
     const bool in_use = alternative.plan == shown_->plan;
     table_->set_offer(row, in_use ? tr("In use") : tr("Adopt"), [this, plan = alternative.plan, snapshot = shown_] {
@@ -151,7 +157,7 @@ void AlternativesPanel::list() {
     });
     table_->cellWidget(row, kColumns)->setEnabled(!in_use);
   }
-  table_->setCurrentCell(current, kName);
+  table_->setCurrentCell(current, kName, QItemSelectionModel::NoUpdate);
 }
 
 }  // namespace stagecraft::gui

@@ -51,6 +51,7 @@ void EditorPage::update_actions() {
   for (const auto& [action, allowed] : conditions_) action->setEnabled(usable && (!allowed || allowed()));
   const int boundary = shown ? selection_.selected().boundary() : -1;
   action("pin")->setChecked(boundary >= 0 && shown->pinned[boundary]);
+  action("baseline")->setChecked(document_.baseline() != nullptr);
   if (QAction* play = action("play"); play->data() != playback_.playing()) {
     play->setData(playback_.playing());
     play->setText(playback_.playing() ? tr("&Pause the Schedule") : tr("&Play the Schedule"));
@@ -102,8 +103,23 @@ void EditorPage::make_edit_actions() {
   QAction* balance = make_action(
       "balance", tr("&Balance Stages"), Qt::CTRL | Qt::Key_B,
       tr("Let the planner place the boundaries that are not pinned"), [this] { document_.balance(); }, has_boundary);
-  QAction* anew = make_action("plan_anew", tr("Plan &Anew"), Qt::CTRL | Qt::SHIFT | Qt::Key_B, {},
-                              [this] { document_.plan_anew(); });
+  QAction* anew = make_action(
+      "plan_anew", tr("&Auto-Plan"), Qt::CTRL | Qt::SHIFT | Qt::Key_B,
+      tr("Let the planner choose the whole layout for these devices and this batch"), [this] { document_.plan_anew(); },
+      [this] { return !lecture_; });
+  QAction* ask = make_action(
+      "ask", tr("P&lan For…"), Qt::CTRL | Qt::Key_L, tr("Choose this machine, a preset, a profile or a target"),
+      [this] { document_.ask(); },
+      [this] {
+        return document_.settled() && !document_.is_exercise() && !document_.snapshot()->measurement->is_from_file();
+      });
+  QAction* measure = make_action(
+      "measure_again", tr("Meas&ure Again"), {}, tr("Drop the times that were measured, and time the model anew"),
+      [this] { document_.measure_again(); }, [this] { return document_.settled() && document_.can_measure(); });
+  QAction* baseline =
+      make_action("baseline", tr("Pin as Basel&ine"), Qt::CTRL | Qt::Key_D, tr("Compare what follows with this plan"),
+                  [this] { document_.set_baseline(document_.baseline() ? nullptr : document_.snapshot()); });
+  baseline->setCheckable(true);
   QAction* earlier = make_action(
       "move_earlier", tr("Move to the Pre&vious Stage"), Qt::SHIFT | Qt::Key_Left, {},
       [this] { graph_->shift_selection(-1); }, has_nodes);
@@ -121,6 +137,9 @@ void EditorPage::make_edit_actions() {
                    separator(this),
                    on_bar(balance, nullptr, tr("Balance")),
                    anew,
+                   ask,
+                   measure,
+                   baseline,
                    separator(this),
                    make_action("select_node", tr("Select a &Node"), Qt::Key_N, {}, [this] { graph_->select_node(); }),
                    make_action(
@@ -166,26 +185,40 @@ void EditorPage::make_view_actions() {
     connect(action, &QAction::toggled, view, show);
     return action;
   };
-  view_actions_ = {make_action("zoom_in", tr("Zoom &In"), QKeySequence::ZoomIn, {}, [this] { zoom(kZoomStep); }),
-                   make_action("zoom_out", tr("Zoom &Out"), QKeySequence::ZoomOut, {}, [this] { zoom(1 / kZoomStep); }),
-                   on_bar(make_action("fit", tr("&Fit"), Qt::Key_F, {},
-                                      [this] {
-                                        if (!timeline_->underMouse() && !cuts_->diagram().underMouse()) graph_->fit();
-                                        zoom(0);
-                                      }),
-                          "fit"),
-                   separator(this),
-                   on_bar(make_action(
-                              "expand", tr("&Expand Blocks"), Qt::Key_BracketRight, {},
-                              [this] { graph_->expand_level(); }, has_blocks),
-                          "expand"),
-                   on_bar(make_action(
-                              "collapse", tr("&Collapse Blocks"), Qt::Key_BracketLeft, {},
-                              [this] { graph_->collapse_level(); }, has_blocks),
-                          "collapse"),
-                   make_switch("shapes", tr("&Shapes on Edges"), graph_, &GraphView::show_shapes),
-                   make_switch("critical_path", tr("C&ritical Path"), timeline_, &TimelineView::show_critical_path),
-                   separator(this)};
+  view_actions_ = {
+      make_action("zoom_in", tr("Zoom &In"), QKeySequence::ZoomIn, {}, [this] { zoom(kZoomStep); }),
+      make_action("zoom_out", tr("Zoom &Out"), QKeySequence::ZoomOut, {}, [this] { zoom(1 / kZoomStep); }),
+      on_bar(make_action("fit", tr("&Fit"), Qt::Key_F, {},
+                         [this] {
+                           if (!timeline_->underMouse() && !cuts_->diagram().underMouse()) graph_->fit();
+                           zoom(0);
+                         }),
+             "fit"),
+      separator(this),
+      on_bar(
+          make_action(
+              "expand", tr("&Expand Blocks"), Qt::Key_BracketRight, {}, [this] { graph_->expand_level(); }, has_blocks),
+          "expand"),
+      on_bar(make_action(
+                 "collapse", tr("&Collapse Blocks"), Qt::Key_BracketLeft, {}, [this] { graph_->collapse_level(); },
+                 has_blocks),
+             "collapse"),
+      make_switch("shapes", tr("&Shapes on Edges"), graph_, &GraphView::show_shapes),
+      make_switch("critical_path", tr("C&ritical Path"), timeline_, &TimelineView::show_critical_path),
+      make_switch("fold_views", tr("Fold &View Operators"), graph_, &GraphView::fold_views),
+      make_switch("fold_devices", tr("Fold &Alike Devices"), timeline_, &TimelineView::set_folding),
+      make_switch("by_stage", tr("Colour the Timeline by Sta&ge"), timeline_, &TimelineView::color_by_stage),
+      make_action("fill", tr("Fill the Window with This Pa&ne"), Qt::Key_M, {},
+                  [this] {
+                    QWidget* pane = graph_card_;
+                    for (QWidget* other : {charts_, tables_}) {
+                      if (other->underMouse() || (!graph_card_->underMouse() && other->isAncestorOf(focusWidget())))
+                        pane = other;
+                    }
+                    fill_with(filling_ == nullptr ? pane : nullptr);
+                  }),
+      separator(this)};
+  action("by_stage")->setChecked(false);
   action("zoom_in")->setShortcuts({QKeySequence::ZoomIn, Qt::CTRL | Qt::Key_Equal});
   make_action(
       "toggle_block", tr("Expand or Collapse the Block"), {}, {}, [this] { graph_->toggle_block(); }, has_blocks);
@@ -202,6 +235,8 @@ void EditorPage::make_view_actions() {
   }
   go->addAction(make_action("go_inspector", tr("Inspector"), Qt::ALT | Qt::Key_7, {},
                             [this] { findChild<Inspector*>()->setFocus(); }));
+  go->addAction(
+      make_action("go_devices", tr("Devices"), Qt::ALT | Qt::Key_8, {}, [this] { show_view(View::devices); }));
   view_actions_ << go->menuAction();
 }
 

@@ -11,10 +11,13 @@
 #include <QToolBar>
 #include <QToolButton>
 
+#include <QMenu>
+#include <QPushButton>
 #include "app/gui/pages/plan/alternatives_panel.h"
 #include "app/gui/pages/plan/cut_diagram.h"
 #include "app/gui/pages/plan/cuts_panel.h"
 #include "app/gui/pages/plan/inspector.h"
+#include "app/gui/pages/plan/plan_for_panel.h"
 #include "app/gui/pages/plan/plan_form.h"
 #include "app/gui/pages/plan/prediction.h"
 #include "app/gui/pages/plan/problems_panel.h"
@@ -22,6 +25,8 @@
 #include "app/gui/pages/plan/sweep_panel.h"
 #include "app/gui/widgets/card.h"
 #include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/diagrams/cost_strip.h"
+#include "app/gui/widgets/diagrams/device_map.h"
 #include "app/gui/widgets/diagrams/graph_view.h"
 #include "app/gui/widgets/diagrams/timeline_view.h"
 
@@ -37,6 +42,7 @@ QScrollArea* scrolled(QWidget* view) {
   area->setFocusPolicy(Qt::NoFocus);
   area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   area->setWidgetResizable(true);
+  area->setBackgroundRole(QPalette::Base);
   area->setWidget(view);
   view->setBackgroundRole(QPalette::Base);
   return area;
@@ -86,16 +92,17 @@ EditorPage::EditorPage(Document& document, QWidget* parent)
       sweeps_(new SweepPanel(document)),
       form_(new PlanForm(document)),
       search_(new QLineEdit),
-      overlay_(new QComboBox) {
+      overlay_(new QComboBox),
+      devices_(new DeviceMap(document, selection_)) {
   make_edit_actions();
   make_view_actions();
   make_playback_actions();
-  QWidget* side = make_side();
-  QWidget* graph = make_graph_card();
+  QWidget* side = side_ = make_side();
+  QWidget* graph = graph_card_ = make_graph_card();
   charts_ = make_charts();
   tables_ = make_tables();
-  QSplitter* views = make_splitter("views", Qt::Vertical, {graph, charts_, tables_}, {4800, 3300, 1900});
-  QSplitter* halves = make_splitter("halves", Qt::Horizontal, {side, views}, {side->minimumWidth() * 9 / 8, 1});
+  QSplitter* views = make_splitter("views", Qt::Vertical, {graph, charts_, tables_}, {4200, 3700, 2100});
+  QSplitter* halves = make_splitter("halves", Qt::Horizontal, {side, views}, {side->minimumWidth() * 5 / 4, 1});
   halves->setStretchFactor(1, 1);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
@@ -106,14 +113,17 @@ EditorPage::EditorPage(Document& document, QWidget* parent)
   connect(graph_, &GraphView::failed, this, &EditorPage::failed);
   connect(graph_, &GraphView::laid_out, this, &EditorPage::update_actions);
   connect(&document, &Document::changed, this, &EditorPage::update_actions);
+  connect(&document, &Document::changed, this, &EditorPage::show_panes);
+  connect(findChild<PlanForPanel*>(), &PlanForPanel::answered, graph_, qOverload<>(&QWidget::setFocus));
+  connect(form_, &PlanForm::entered, graph_, qOverload<>(&QWidget::setFocus));
   connect(&selection_, &Selection::selected_changed, this, &EditorPage::update_actions);
   connect(&playback_, &Playback::changed, this, &EditorPage::update_actions);
   connect(&document, &Document::opened, this, [this] {
     search_->clear();
     timeline_->fit();
-    selection_.select({});
   });
   update_actions();
+  show_panes();
 }
 
 // The views refer to the selection and the playback, which as members would go before them.
@@ -135,11 +145,27 @@ QWidget* EditorPage::make_side() {
     parts->setSizes({wanted, parts->height() - parts->handleWidth() - wanted});
   });
   auto* side = new QWidget;
-  side->setMinimumWidth(fontMetrics().horizontalAdvance('n') * 26);
+  side->setMinimumWidth(fontMetrics().horizontalAdvance('n') * 24);
   auto* column = new QVBoxLayout(side);
   column->setContentsMargins({});
   column->setSpacing(parts->handleWidth());
+  QPushButton* plan = make_button(action("plan_anew"));
+  make_primary(plan);
+  QToolButton* more = make_more_button(tr("More ways to plan"));
+  more->setObjectName("more_planning");
+  auto* menu = new QMenu(more);
+  menu->addActions({action("ask"), action("measure_again"), action("baseline")});
+  connect(more, &QToolButton::clicked, menu,
+          [more, menu] { menu->popup(more->mapToGlobal(more->rect().bottomLeft())); });
+  QWidget* buttons = on_card(new QWidget);
+  buttons->setObjectName("planning");
+  auto* row = new QHBoxLayout(buttons);
+  row->setContentsMargins(10, 6, 10, 6);
+  row->addWidget(plan, 1);
+  row->addWidget(more);
+  column->addWidget(new PlanForPanel(document_), 1);
   column->addWidget(new Prediction(document_));
+  column->addWidget(buttons);
   column->addWidget(parts, 1);
   return side;
 }
@@ -182,22 +208,27 @@ QWidget* EditorPage::make_graph_card() {
   header->addStretch();
   header->addWidget(search_, 1);
   header->addWidget(overlay_);
-  header->addWidget(make_tools({action("collapse"), action("expand"), action("fit")}));
+  QToolBar* view_tools = make_tools({action("collapse"), action("expand"), action("fit")});
+  header->addWidget(view_tools);
   QWidget* card = on_card(new QWidget);
+  view_tools->addWidget(make_fill_button(card));
   auto* column = new QVBoxLayout(card);
   column->setContentsMargins({});
   column->setSpacing(0);
   column->addLayout(header);
   column->addWidget(graph_, 1);
+  column->addWidget(new CostStrip(document_, selection_));
   column->addWidget(status);
   return card;
 }
 
 QTabWidget* EditorPage::make_charts() {
   QTabWidget* tabs =
-      make_tabs(tr("Charts"), {{scrolled(timeline_), tr("Timeline")}, {cuts_, tr("Cuts")}, {sweeps_, tr("Sweeps")}});
+      make_tabs(tr("Charts"),
+                {{timeline_, tr("Timeline")}, {cuts_, tr("Cuts")}, {sweeps_, tr("Sweeps")}, {devices_, tr("Devices")}});
   QToolBar* playback =
       make_tools({action("step_back"), action("play"), action("step_forward"), action("end_playback")});
+  playback->addWidget(make_fill_button(tabs));
   playback->setContentsMargins(0, 0, 6, 0);
   tabs->setCornerWidget(playback);
   return tabs;
@@ -212,6 +243,10 @@ QTabWidget* EditorPage::make_tables() {
   auto* problems = new ProblemsPanel(document_, selection_);
   QTabWidget* tabs = make_tabs(
       tr("Tables"), {{stages, tr("Stages")}, {new AlternativesPanel(document_), tr("Alternatives")}, {problems, {}}});
+  QToolBar* corner = make_tools({});
+  corner->addWidget(make_fill_button(tabs));
+  corner->setContentsMargins(0, 0, 6, 0);
+  tabs->setCornerWidget(corner);
   const auto show_count = [tabs, problems] {
     const std::vector<Problem>& found = problems->problems();
     const bool grave = !found.empty() && found.front().severity <= Problem::Severity::warning;
@@ -224,9 +259,19 @@ QTabWidget* EditorPage::make_tables() {
 }
 
 void EditorPage::link_timeline() {
-  const auto show_plan = [this, shown = SnapshotPtr()]() mutable {
-    if (std::exchange(shown, document_.snapshot()) == document_.snapshot()) return;
-    timeline_->show_simulation({shown, &shown->simulation}, shown->memory_limit(), shown->profile().machine.estimated);
+  const auto show_plan = [this, last = std::pair<SnapshotPtr, SnapshotPtr>()]() mutable {
+    const SnapshotPtr shown = document_.snapshot(), baseline = document_.baseline();
+    if (std::exchange(last, {shown, baseline}) == std::pair(shown, baseline)) return;
+    std::vector<TimelineTrack> tracks;
+    for (const auto& [it, heading] : {std::pair(shown, tr("This plan")), std::pair(baseline, tr("Baseline"))}) {
+      if (!it) continue;
+      tracks.push_back(TimelineTrack::of({it, &it->simulation.trace}, it->simulation.step_seconds, it->plan));
+      tracks.back().heading = heading;
+    }
+    if (shown != document_.committed() && document_.previewed().isEmpty())
+      return timeline_->follow_tracks(std::move(tracks), {shown, &shown->simulation});
+    timeline_->show_tracks(std::move(tracks), {shown, &shown->simulation}, shown->memory_limit(),
+                           shown->profile().machine.estimated);
     timeline_->set_lit_stage(selection_.lit_stage());
   };
   auto first = show_plan;
@@ -242,6 +287,7 @@ void EditorPage::link_timeline() {
 }
 
 void EditorPage::show_view(View view) {
+  if (view == View::devices) return charts_->setCurrentWidget(devices_);
   const int index = static_cast<int>(view);
   (index < kChartViews ? charts_ : tables_)->setCurrentIndex(index % kChartViews);
 }
@@ -260,6 +306,8 @@ void EditorPage::keyPressEvent(QKeyEvent* event) {
   } else if (event->key() == Qt::Key_Escape && search_->hasFocus()) {
     search_->clear();
     graph_->setFocus();
+  } else if (event->key() == Qt::Key_Escape && filling_ != nullptr) {
+    fill_with(nullptr);
   } else if (event->key() == Qt::Key_Escape) {
     selection_.select({});
     playback_.stop();
@@ -276,12 +324,14 @@ QList<QSplitter*> EditorPage::splitters() const {
 }
 
 QByteArray EditorPage::save_layout() const {
+  if (lecture_) return own_layout_;
   QVariantMap layout{{"charts", charts_->currentIndex()},
                      {"tables", tables_->currentIndex()},
                      {"more", form_->more_button().isChecked()},
                      {"line", fontMetrics().height()}};
   for (const QSplitter* splitter : splitters()) layout[splitter->objectName()] = splitter->saveState();
-  for (const QAction* shown : {action("shapes"), action("critical_path")})
+  for (const QAction* shown :
+       {action("shapes"), action("critical_path"), action("fold_views"), action("fold_devices"), action("by_stage")})
     layout[shown->objectName()] = shown->isChecked();
   QByteArray bytes;
   QDataStream stream(&bytes, QIODevice::WriteOnly);
@@ -305,12 +355,13 @@ void EditorPage::restore_layout(const QByteArray& bytes) {
     if (same_text || !splitter->isAncestorOf(form_))
       splitter->restoreState(layout[splitter->objectName()].toByteArray());
   }
-  for (QAction* shown : {action("shapes"), action("critical_path")})
-    shown->setChecked(layout[shown->objectName()].toBool());
+  for (QAction* shown :
+       {action("shapes"), action("critical_path"), action("fold_views"), action("fold_devices"), action("by_stage")})
+    shown->setChecked(layout.value(shown->objectName(), shown->isChecked()).toBool());
 }
 
 QList<Figure> EditorPage::figures() const {
-  QList<Figure> figures{graph_->figure(), timeline_->figure()};
+  QList<Figure> figures{graph_->figure(), timeline_->figure(), devices_->figure()};
   if (cuts_->up_to_date()) figures << cuts_->diagram().figure();
   if (sweeps_->up_to_date()) figures << sweeps_->figure();
   return figures;

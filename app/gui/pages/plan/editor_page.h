@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "app/gui/document/lecture.h"
 #include "app/gui/document/playback.h"
 #include "app/gui/document/selection.h"
 #include "app/gui/widgets/figure.h"
@@ -11,10 +12,12 @@ class QLineEdit;
 class QSplitter;
 class QTabWidget;
 class QToolBar;
+class QToolButton;
 
 namespace stagecraft::gui {
 
 class CutsPanel;
+class DeviceMap;
 class GraphView;
 class PlanForm;
 class SweepPanel;
@@ -23,13 +26,13 @@ class TimelineView;
 /// All the views that edit a plan, and their actions. Destroy it before its document.
 ///
 ///     prediction | graph
-///     form       | timeline, cuts or sweeps
+///     form       | timeline, cuts, sweeps or devices
 ///     inspector  | stages, alternatives or problems
 class EditorPage : public QWidget {
   Q_OBJECT
 
  public:
-  enum class View { timeline, cuts, sweeps, stages, alternatives, problems };
+  enum class View { timeline, cuts, sweeps, stages, alternatives, problems, devices };
 
   explicit EditorPage(Document& document, QWidget* parent = nullptr);
   ~EditorPage() override;
@@ -44,6 +47,8 @@ class EditorPage : public QWidget {
 
   /// Brings its tab to the front.
   void show_view(View view);
+  /// Hides all that a lesson does not need; nothing brings it back.
+  void show_lecture(const std::optional<Lecture>& lecture);
   Selection& selection() { return selection_; }
   Playback& playback() { return playback_; }
 
@@ -62,6 +67,13 @@ class EditorPage : public QWidget {
   QTabWidget* make_tables();
   void link_timeline();
   QList<QSplitter*> splitters() const;
+
+  // In editor_panes.cpp.
+  /// The pane fills the page; null brings back the others.
+  void fill_with(QWidget* pane);
+  QToolButton* make_fill_button(QWidget* pane);
+  void show_panes();
+  void arrange_lecture();
 
   // In editor_actions.cpp.
   QAction* make_action(const char* name, const QString& text, const QKeySequence& keys, const QString& help,
@@ -85,6 +97,12 @@ class EditorPage : public QWidget {
   PlanForm* form_;
   QLineEdit* search_;
   QComboBox* overlay_;
+  DeviceMap* devices_;
+  QWidget* side_ = nullptr;
+  QWidget* graph_card_ = nullptr;
+  QWidget* filling_ = nullptr;
+  std::optional<Lecture> lecture_;
+  QByteArray own_layout_;  ///< from before the lecture
   QTabWidget* charts_ = nullptr;
   QTabWidget* tables_ = nullptr;
   QList<QAction*> edit_actions_;

@@ -4,10 +4,13 @@
 #include <map>
 
 #include "app/gui/common/text.h"
+#include "app/gui/common/wording.h"
 #include "app/gui/document/outline.h"
 #include "app/gui/widgets/colors.h"
 #include "app/gui/widgets/plan_text.h"
 #include "app/gui/widgets/tile_picture.h"
+#include "core/estimate/trust.h"
+#include "core/simulate/split_costs.h"
 
 namespace stagecraft::gui {
 namespace {
@@ -136,6 +139,16 @@ void Inspector::describe_model(Sheet& sheet) const {
   sheet.title(document_.is_exercise() ? document_.title() : model.fileName());
   sheet.fact(tr("Nodes"), QLocale().toString(count_of(shown_->dag().nodes)));
   sheet.fact(machine.estimated ? tr("Estimated for") : tr("Measured on"), QString::fromStdString(machine.device));
+  const int tokens = shown_->dag().tokens;
+  sheet.fact(tr("Sample"), tokens > 0 ? tr("%L1 tokens").arg(tokens) : shape_text(shown_->dag().input_shape));
+  if (!shown_->why.empty()) {
+    sheet.heading(tr("Why this plan"));
+    sheet.line(message_text(shown_->why));
+  }
+  if (const auto trust = trust_in(shown_->profile(), shown_->plan)) {
+    sheet.heading(tr("How far to trust it"));
+    sheet.line(message_text(trust->text()));
+  }
   add_costs(sheet, [](int) { return true; });
   add_gains(sheet, [](int) { return true; });
 }
@@ -165,6 +178,7 @@ void Inspector::describe_nodes(Sheet& sheet, const Subject& subject) const {
   }
   sheet.fact(tr("Stage"), *first == *last ? QString::number(*first) : QString("%1–%2").arg(*first).arg(*last));
   const auto holds = [&](int other) { return subject.holds(other); };
+  add_split(sheet, holds);
   add_tensors(sheet, holds);
   add_costs(sheet, holds);
   if (subject.end - subject.index > 1) return add_gains(sheet, holds);
@@ -180,6 +194,7 @@ void Inspector::describe_stage(Sheet& sheet, int stage) const {
   sheet.title(tr("Stage %1").arg(stage));
   sheet.fact(tr("Nodes"), QLocale().toString(std::ranges::count(shown_->plan.stage_of, stage)));
   add_costs(sheet, holds);
+  add_split(sheet, holds);
   add_tensors(sheet, holds);
   add_gains(sheet, holds);
 }
@@ -211,6 +226,27 @@ void Inspector::add_costs(Sheet& sheet, const std::function<bool(int)>& holds) c
   }
   sheet.fact(tr("Kept activations"), bytes_text(cost.saved_bytes));
   if (parameters > 0) sheet.fact(tr("Parameters"), QLocale().toString(parameters));
+}
+
+void Inspector::add_split(Sheet& sheet, const std::function<bool(int)>& holds) const {
+  const TensorSplit* split = split_of(shown_->dag(), shown_->plan.tensor_parallel);
+  if (split == nullptr) return;
+  double whole = 0, own = 0;
+  for (int node = 0; node < count_of(split->nodes); ++node) {
+    const double seconds = holds(node) ? std::max(costs_.nodes[node].total(), 1e-12) : 0;
+    whole += seconds;
+    own += seconds * split->nodes[node];
+  }
+  sheet.heading(tr("Tensor parallel"));
+  sheet.fact(tr("A device's share"), percent_text(own / whole));
+  // In the order of Collective::Kind.
+  const std::array names{tr("All-gather"), tr("Reduce-scatter"), tr("All-reduce")};
+  std::array<double, 3> bytes{};
+  const int samples = divide_up(shown_->plan.batch, shown_->plan.micro_batches);
+  for (const Collective& it : split->collectives)
+    bytes.at(static_cast<int>(it.kind)) += holds(it.node) ? bytes_of(it, shown_->plan.precision, samples) : 0;
+  for (std::size_t kind = 0; kind < names.size(); ++kind)
+    sheet.fact(names.at(kind), bytes.at(kind) > 0 ? bytes_text(bytes.at(kind)) : QString());
 }
 
 void Inspector::add_tensors(Sheet& sheet, const std::function<bool(int)>& holds) const {
@@ -248,6 +284,8 @@ QString Inspector::product_name(const std::string& product) {
 QString Inspector::algorithm_name(const std::string& algorithm) {
   const std::map<std::string, QString> names{{"library", tr("LibTorch's, as none was faster")},
                                              {"matrix", tr("Matrix product")},
+                                             {"dense", tr("Matrix product")},
+                                             {"dense-bf16", tr("Matrix product") + " (bf16)"},
                                              {"winograd-2", "Winograd F(2×2, 3×3)"},
                                              {"winograd-4", "Winograd F(4×4, 3×3)"},
                                              {"depthwise", tr("Depthwise convolution")},

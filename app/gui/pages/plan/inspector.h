@@ -26,6 +26,8 @@ class Inspector : public QTextBrowser {
   void describe_stage(Sheet& sheet, int stage) const;
   void describe_cut(Sheet& sheet, const Cut& cut) const;
   void add_costs(Sheet& sheet, const std::function<bool(int)>& holds) const;
+  /// What tensor parallelism leaves of these nodes to a device, and what they exchange in a forward pass.
+  void add_split(Sheet& sheet, const std::function<bool(int)>& holds) const;
   void add_tensors(Sheet& sheet, const std::function<bool(int)>& holds) const;
   /// A line for each tuned layer, with its gain.
   void add_gains(Sheet& sheet, const std::function<bool(int)>& holds) const;

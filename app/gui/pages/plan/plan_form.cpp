@@ -12,6 +12,9 @@
 #include <QToolButton>
 
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/card.h"
+#include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/machine_names.h"
 #include "core/api/open.h"
 #include "core/api/snapshot.h"
 #include "core/base/error.h"
@@ -40,6 +43,7 @@ PlanForm::PlanForm(Document& document, QWidget* parent)
   form_->setContentsMargins(10, 6, 10, 4);
   form_->setVerticalSpacing(4);
   form_->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+  add_machine(*find_setting("machine"));
   add_group(Group::plan);
 
   more_->setObjectName("more_options");
@@ -49,22 +53,43 @@ PlanForm::PlanForm(Document& document, QWidget* parent)
   more_->setIconSize({10, 10});
   more_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   form_->addRow(more_);
-  const int first_other = form_->rowCount();
+  first_other_ = form_->rowCount();
   add_group(Group::advanced);
-  const auto show_others = [this, first_other](bool shown) {
-    more_->setArrowType(shown ? Qt::DownArrow : Qt::RightArrow);
-    for (int row = first_other; row < form_->rowCount(); ++row) form_->setRowVisible(row, shown);
-  };
-  connect(more_, &QToolButton::toggled, this, show_others);
-  show_others(false);
+  connect(more_, &QToolButton::toggled, this, &PlanForm::show_rows);
+  show_rows();
   connect(&document, &Document::changed, this, &PlanForm::show_document);
   show_document();
 }
 
+void PlanForm::show_only(const std::optional<QStringList>& keys) {
+  only_ = keys;
+  QPalette colors;
+  if (keys) colors.setColor(QPalette::Window, tint(colors, series_color(1), 0.25F));
+  setPalette(colors);
+  setBackgroundRole(keys ? QPalette::Window : QPalette::Base);
+  setAutoFillBackground(true);
+  setSizePolicy(QSizePolicy::Preferred, keys ? QSizePolicy::Maximum : QSizePolicy::Preferred);
+  show_rows();
+}
+
+bool PlanForm::has_rows() const {
+  return !only_ ||
+         std::ranges::any_of(*only_, [this](const QString& key) { return findChild<QWidget*>(key) != nullptr; });
+}
+
+void PlanForm::show_rows() {
+  more_->setArrowType(more_->isChecked() ? Qt::DownArrow : Qt::RightArrow);
+  for (int row = 0; row < form_->rowCount(); ++row) {
+    const QString key = form_->itemAt(row, QFormLayout::FieldRole)->widget()->objectName();
+    form_->setRowVisible(row, only_ ? only_->contains(key) : row < first_other_ || more_->isChecked());
+  }
+}
+
 void PlanForm::show_document() {
   setEnabled(document_.snapshot() && !document_.opening());
-  if (!document_.snapshot() || document_.snapshot() != document_.committed()) return;
-  const Settings settings = document_.request();
+  const bool previews = !document_.previewed().isEmpty();
+  if (!document_.snapshot() || (document_.snapshot() != document_.committed() && !previews)) return;
+  const Settings settings = previews ? request_of(*document_.snapshot()) : document_.request();
   for (const auto& update : updates_) update(settings);
 }
 
@@ -75,16 +100,24 @@ bool PlanForm::eventFilter(QObject* control, QEvent* event) {
     return true;
   }
   // A text field would keep Undo and Redo for its own text, just when the user wants to take back the setting.
-  if (event->type() != QEvent::ShortcutOverride) return false;
+  if (event->type() != QEvent::ShortcutOverride && event->type() != QEvent::KeyRelease) return false;
   const auto* key = static_cast<QKeyEvent*>(event);
-  return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo);
+  if (event->type() == QEvent::KeyRelease) {
+    if (is_enter(key->key()) && qobject_cast<QLineEdit*>(control) != nullptr) emit entered();
+    return false;
+  }
+  // A number has no use for the letters that are the page's keys.
+  const bool is_letter = key->key() >= Qt::Key_A && key->key() <= Qt::Key_Z && key->modifiers() == Qt::NoModifier;
+  return (is_letter && qobject_cast<QSpinBox*>(control) != nullptr) || key->matches(QKeySequence::Undo) ||
+         key->matches(QKeySequence::Redo);
 }
 
 void PlanForm::add_group(Group group) {
   for (const Setting& setting : all_settings()) {
-    if (setting.group != group) continue;
-    const auto add = setting.name == "schedule"                        ? &PlanForm::add_schedule
-                     : setting.name == "machine"                       ? &PlanForm::add_machine
+    if (setting.group != group || setting.name == "machine") continue;
+    const auto add = setting.name == "schedule" ? &PlanForm::add_schedule
+
+                     : setting.name == "epoch-samples"                 ? &PlanForm::add_text
                      : setting.field.kind == SettingField::Kind::whole ? &PlanForm::add_number
                      : setting.field.kind == SettingField::Kind::flag  ? &PlanForm::add_switch
                      : setting.allowed_words().empty()                 ? &PlanForm::add_text
@@ -100,7 +133,8 @@ void PlanForm::add_row(const Setting& setting, QWidget* control) {
   control->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   control->setFocusPolicy(Qt::StrongFocus);
   control->installEventFilter(this);
-  if (qobject_cast<QCheckBox*>(control) != nullptr) return form_->addRow(control);
+  // The names of machines need the whole width.
+  if (qobject_cast<QCheckBox*>(control) != nullptr || setting.name == "machine") return form_->addRow(control);
   form_->addRow(label_of(setting), control);
 }
 
@@ -118,7 +152,7 @@ QString PlanForm::placeholder(const Setting& setting) const {
   const Machine& machine = document_.snapshot()->profile().machine;
   if (setting.name == "speeds") return machine.speeds.empty() ? tr("Equal") : tr("The machine's");
   if (setting.name != "memory" && setting.name != "bandwidth") return blank_of(setting);
-  const double bytes = setting.name == "memory" ? machine.memory : machine.bandwidth;
+  const double bytes = setting.name == "memory" ? memory_limit(machine, std::nullopt) : machine.bandwidth;
   return bytes == kUnlimited ? tr("Unlimited") : field_text(setting, bytes);
 }
 
@@ -140,6 +174,7 @@ void PlanForm::add_number(const Setting& setting) {
     }
     SettingValue value = setting.field.get(settings);
     if (value.is_null() && special.isEmpty()) value = setting.field.get(plan_file_of(*document_.snapshot()));
+    if (value.is_null() && setting.name == "tensor-parallel") value = 1;
     const int number = value.size() == 1 ? value.front().get<int>() : 0;
     if (box->value() != number) box->setValue(number);
   });
@@ -163,8 +198,12 @@ void PlanForm::add_switch(const Setting& setting) {
   auto* box = new QCheckBox(label_of(setting));
   connect(box, &QCheckBox::clicked, this,
           [this, &setting](bool on) { change(setting, [on] { return SettingValue(on); }); });
-  updates_.emplace_back(
-      [box, &setting](const Settings& settings) { box->setChecked(setting.field.get(settings) == true); });
+  updates_.emplace_back([this, box, &setting](const Settings& settings) {
+    const bool is_implied = setting.name == "channels-last"
+                                ? document_.snapshot()->profile().machine.channels_last
+                                : setting.name == "shard-optimizer" && sharding_of(settings.options) != Sharding::none;
+    box->setChecked(is_implied || setting.field.get(settings) == true);
+  });
   add_row(setting, box);
 }
 
@@ -201,19 +240,26 @@ void PlanForm::add_schedule(const Setting& setting) {
 }
 
 void PlanForm::add_machine(const Setting& setting) {
-  QStringList presets;
-  for (const Hardware& preset : machine_presets()) presets << text_of(preset.name);
-  QComboBox* box = make_combo(QStringList{tr("As profiled")} + presets + QStringList{tr("Machine file…")});
+  QStringList presets, labels;
+  for (const Hardware& preset : machine_presets()) {
+    presets << text_of(preset.name);
+    labels << preset_label(preset);
+  }
+  QComboBox* box = make_combo(QStringList{tr("As profiled")} + labels + QStringList{tr("Machine file…")});
   const int ask = box->count() - 1;
-  connect(box, &QComboBox::activated, this, [this, &setting, box, ask](int index) {
-    QString machine = index == 0 ? QString() : box->itemText(index);
+  connect(box, &QComboBox::activated, this, [this, &setting, presets, ask](int index) {
+    QString machine = presets.value(index - 1);
     if (index == ask)
       machine = QFileDialog::getOpenFileName(this, tr("Choose a Machine File"), {}, tr("Machine files (*.json)"));
     if (index < ask || (index == ask && !machine.isEmpty()))
       change(setting, [&] { return SettingValue(machine.toStdString()); });
     show_document();
   });
-  updates_.emplace_back([box, presets, ask](const Settings& settings) {
+  updates_.emplace_back([this, box, presets, ask](const Settings& settings) {
+    const Measurement& costs = *document_.snapshot()->measurement;
+    box->setItemText(0, costs.conditions.is_null() ? tr("As profiled")
+                        : costs.target.empty()     ? tr("This machine")
+                                                   : text_of(costs.target));
     const QString machine = text_of(settings.options.machine);
     const bool is_file = !machine.isEmpty() && !presets.contains(machine);
     box->removeItem(ask + 1);

@@ -21,6 +21,14 @@ class PlanForm : public QWidget {
   /// Opens and closes the options that are needed less often.
   QToolButton& more_button() const { return *more_; }
 
+  /// Only the settings of these keys, highlighted; nothing for all.
+  void show_only(const std::optional<QStringList>& keys);
+  bool has_rows() const;
+
+ signals:
+  /// Enter has ended the typing of a text, so the page's keys should work again.
+  void entered();
+
  protected:
   bool eventFilter(QObject* control, QEvent* event) override;
 
@@ -39,10 +47,13 @@ class PlanForm : public QWidget {
   /// What an empty field comes to.
   QString placeholder(const Setting& setting) const;
   void show_document();
+  void show_rows();
 
   Document& document_;
   QFormLayout* form_;
   QToolButton* more_;
+  int first_other_ = 0;  ///< the row
+  std::optional<QStringList> only_;
   std::vector<std::function<void(const Settings&)>> updates_;  ///< each shows one option in its control
 };
 

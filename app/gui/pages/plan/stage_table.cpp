@@ -10,10 +10,12 @@
 #include "app/gui/common/text.h"
 #include "app/gui/widgets/colors.h"
 #include "app/gui/widgets/controls.h"
+#include "app/gui/widgets/memory_parts.h"
 #include "app/gui/widgets/plan_text.h"
 #include "app/gui/widgets/tables.h"
 #include "core/api/open.h"
 #include "core/api/snapshot.h"
+#include "core/model/blocks.h"
 #include "core/planner/edits.h"
 
 namespace stagecraft::gui {
@@ -21,15 +23,6 @@ namespace {
 
 /// What a bar says where its whole text has no room.
 constexpr int kShortTextRole = StageModel::kMostRole + 1;
-
-/// "0, 2", or "4–7" for three or more in a row.
-QString devices_text(const std::vector<LaneId>& lanes) {
-  QStringList devices;
-  for (const LaneId& lane : lanes) devices << QString::number(lane.device);
-  const auto has_gap = [](const LaneId& a, const LaneId& b) { return b.device != a.device + 1; };
-  const bool is_range = lanes.size() > 2 && std::ranges::adjacent_find(lanes, has_gap) == lanes.end();
-  return is_range ? devices.front() + "–" + devices.back() : devices.join(", ");
-}
 
 class StageDelegate : public QStyledItemDelegate {
  public:
@@ -51,6 +44,8 @@ class StageDelegate : public QStyledItemDelegate {
     QStyleOptionViewItem plain = option;
     plain.state &= ~(QStyle::State_Selected | QStyle::State_MouseOver);
     if (index.row() == selection_.lit_stage()) painter->fillRect(option.rect, tint(palette, color, 0.16F));
+    if (const auto mark = index.data(Qt::BackgroundRole); mark.isValid())
+      painter->fillRect(option.rect, mark.value<QColor>());
     painter->save();
     painter->setRenderHint(QPainter::Antialiasing);
     painter->setPen(Qt::NoPen);
@@ -63,7 +58,9 @@ class StageDelegate : public QStyledItemDelegate {
       painter->drawText(chip, Qt::AlignCenter, index.data().toString());
     } else if (const QVariant share = index.data(StageModel::kShareRole); share.isValid()) {
       const bool fits = option.fontMetrics.horizontalAdvance(index.data().toString()) + 10 < inner.width();
+      const MemoryBreakdown memory = static_cast<const StageModel*>(index.model())->memory_parts_of(index.row());
       paint_bar(*painter, option, inner, share.toDouble(), color,
+                index.column() == StageModel::kMemory ? &memory : nullptr,
                 index.data(fits ? Qt::DisplayRole : kShortTextRole).toString());
     } else {
       if (index.flags().testFlag(Qt::ItemIsEditable)) {  // a frame says that it can be edited
@@ -78,18 +75,24 @@ class StageDelegate : public QStyledItemDelegate {
 
  private:
   static void paint_bar(QPainter& painter, const QStyleOptionViewItem& option, QRectF bar, double share,
-                        const QColor& color, const QString& text) {
+                        const QColor& color, const MemoryBreakdown* memory, const QString& text) {
     const QPalette& palette = option.palette;
     painter.setBrush(tint(palette, text_color(palette), 0.07F));
     painter.drawRoundedRect(bar, 3, 3);
     const QRectF label = bar.adjusted(6, 0, -2, 0);
     bar.setWidth(bar.width() * std::min(share, 1.0));
-    const QColor fill = share > 1 ? error_color(palette) : tint(palette, color, 0.45F);
-    painter.setBrush(fill);
-    painter.drawRoundedRect(bar, 3, 3);
-    painter.setPen(share > 1 ? ink_on(fill) : text_color(palette));
-    painter.drawText(label, Qt::AlignVCenter,
-                     option.fontMetrics.elidedText(text, Qt::ElideRight, qRound(label.width())));
+    painter.setBrush(tint(palette, color, 0.45F));
+    memory != nullptr ? paint_memory_bar(painter, palette, bar, *memory, memory->total())
+                      : painter.drawRoundedRect(bar, 3, 3);
+    if (share > 1) {
+      painter.setPen(QPen(error_color(palette), 2));
+      painter.setBrush(Qt::NoBrush);
+      painter.drawRect(bar);
+    }
+    painter.setPen(text_color(palette));
+    painter.drawText(
+        label, Qt::AlignVCenter,
+        option.fontMetrics.elidedText(share > 1 ? "! " + text : text, Qt::ElideRight, qRound(label.width())));
   }
 
   const Selection& selection_;
@@ -107,10 +110,32 @@ void StageModel::show_document() {
   if (next == shown_) return;
   const bool same_rows = shown_ && shown_->stage_count() == next->stage_count();
   if (!same_rows) beginResetModel();
-  shown_ = next;
+  const SnapshotPtr before = std::exchange(shown_, next);
   placement_ = place(shown_->plan);
   if (!same_rows) return endResetModel();
-  emit dataChanged(index(0, 0), index(shown_->stage_count() - 1, kColumns - 1));
+  // A drag changes few cells, and painting all would take a good part of its frame.
+  const auto differs = [&](int stage, int column) {
+    const Simulation &was = before->simulation, &is = shown_->simulation;
+    if (column == kLoad)
+      return was.stage_loads[stage] != is.stage_loads[stage] ||
+             std::ranges::max(was.stage_loads) != std::ranges::max(is.stage_loads);
+    const int device = placement_.lanes[stage].front().device;
+    if (column == kMemory)
+      return was.peak_memory_bytes[device] != is.peak_memory_bytes[device] || shown_->memory_limit() == kUnlimited;
+    return (column == kNodes || column == kRecompute) && was.stage_loads[stage] != is.stage_loads[stage];
+  };
+  if (shown_ == document_.committed() || !document_.previewed().isEmpty())
+    return emit dataChanged(index(0, 0), index(shown_->stage_count() - 1, kColumns - 1));
+  for (int stage = 0; stage < shown_->stage_count(); ++stage) {
+    for (int column = 0; column < kColumns; ++column) {
+      if (differs(stage, column)) emit dataChanged(index(stage, column), index(stage, column));
+    }
+  }
+}
+
+void StageModel::highlight_settings(bool on) {
+  highlights_ = on;
+  if (shown_) emit dataChanged(index(0, kDevice), index(shown_->stage_count() - 1, kRecompute));
 }
 
 int StageModel::rowCount(const QModelIndex& parent) const {
@@ -125,7 +150,8 @@ QVariant StageModel::headerData(int column, Qt::Orientation orientation, int rol
       {tr("Device"), tr("Choosing another swaps the two devices' stages.")},
       {tr("Replicas"), tr("Copies of the stage. Devices are added if they need them.")},
       {tr("Streams"), tr("Layer streams: they run parts of one layer, and independent branches, side by side.")},
-      {tr("Recompute"), tr("Keeps only the stage's inputs, and runs its forward pass again for the backward pass.")},
+      {tr("Recompute"), tr("Keeps only the input of each repeated block, or of a stage that has none, and runs it "
+                           "again for the backward pass. 3/8 means three blocks of eight.")},
       {tr("Load"), tr("Passes and transfers for one micro-batch, divided by the replicas.")},
       {tr("Memory"), tr("The peak on the stage's device, against the limit if there is one.")}};
   return role == Qt::DisplayRole ? headers[column].first : headers[column].second;
@@ -138,14 +164,29 @@ double StageModel::memory_of(int stage) const {
   return bytes;
 }
 
+MemoryBreakdown StageModel::memory_parts_of(int stage) const {
+  const auto peak = [&](const LaneId& lane) { return shown_->simulation.peak_memory_bytes[lane.device]; };
+  return shown_->simulation.memory_breakdown[std::ranges::max(placement_.lanes[stage], {}, peak).device];
+}
+
 QString StageModel::text(int stage, int column) const {
   const Plan& plan = shown_->plan;
   switch (column) {
     case kStage: return QString::number(stage);
     case kNodes: return QString::number(std::ranges::count(plan.stage_of, stage));
-    case kDevice: return devices_text(placement_.lanes[stage]);
+    case kDevice: {
+      std::vector<int> devices;
+      for (const LaneId& lane : placement_.lanes[stage]) {
+        for (int rank = 0; rank < plan.tensor_parallel; ++rank) devices.push_back(lane.device + rank);
+      }
+      return devices_text(devices);
+    }
     case kReplicas: return QString::number(plan.stages[stage].replicas);
     case kStreams: return QString::number(plan.stages[stage].layer_streams);
+    case kRecompute: {
+      const int blocks = blocks_in(shown_->dag(), plan.stage_of, stage), some = plan.stages[stage].recomputed_blocks;
+      return some > 0 && some < blocks ? QString("%1/%2").arg(some).arg(blocks) : QString();
+    }
     case kLoad: return seconds_text(shown_->simulation.stage_loads[stage]);
     case kMemory:
       if (shown_->memory_limit() == kUnlimited) return bytes_text(memory_of(stage));
@@ -161,8 +202,13 @@ QVariant StageModel::data(const QModelIndex& index, int role) const {
   if (role == kShortTextRole) return column == kMemory ? bytes_text(memory_of(stage)) : text(stage, column);
   if (role == Qt::EditRole)
     return column == kDevice ? placement_.lanes[stage].front().device : text(stage, column).toInt();
+  if (role == Qt::ToolTipRole && column == kMemory) {
+    return tooltip_text(text(stage, column), memory_lines(memory_parts_of(stage)));
+  }
   if (role == Qt::ToolTipRole && column >= kDevice)
     return tooltip_text(text(stage, column), {headerData(column, Qt::Horizontal, role).toString()});
+  if (role == Qt::BackgroundRole && highlights_ && column >= kDevice && column <= kRecompute)
+    return tint(QGuiApplication::palette(), series_color(1), 0.25F);
   if (role == Qt::CheckStateRole && column == kRecompute)
     return shown_->plan.stages[stage].recompute ? Qt::Checked : Qt::Unchecked;
   if (role == kMostRole)
@@ -179,7 +225,8 @@ QVariant StageModel::data(const QModelIndex& index, int role) const {
 Qt::ItemFlags StageModel::flags(const QModelIndex& index) const {
   const int column = index.column();
   Qt::ItemFlags flags = QAbstractTableModel::flags(index);
-  flags.setFlag(Qt::ItemIsEditable, column == kDevice || column == kReplicas || column == kStreams);
+  flags.setFlag(Qt::ItemIsEditable,
+                (column == kDevice && shown_->plan.tensor_parallel == 1) || column == kReplicas || column == kStreams);
   return flags.setFlag(Qt::ItemIsUserCheckable, column == kRecompute);
 }
 
@@ -214,13 +261,11 @@ StageTable::StageTable(Document& document, Selection& selection, QWidget* parent
   }
   for (const int column : {StageModel::kLoad, StageModel::kMemory})
     horizontalHeader()->setSectionResizeMode(column, QHeaderView::Stretch);
+  connect(&document, &Document::opened, selectionModel(), &QItemSelectionModel::clear);
   connect(&selection, &Selection::changed, viewport(), qOverload<>(&QWidget::update));
   connect(this, &QTableView::clicked, this, [this](const QModelIndex& index) {
     selection_.select(Subject::of_stage(index.row()));
     if (index.flags().testFlag(Qt::ItemIsEditable)) edit(index);
-  });
-  connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
-    if (index.isValid()) selection_.select(Subject::of_stage(index.row()));
   });
   connect(&selection, &Selection::selected_changed, this, [this, &document] {
     const int stage = document.snapshot() ? selection_.selected().stage_in(document.snapshot()->plan) : -1;
@@ -238,7 +283,10 @@ bool StageTable::viewportEvent(QEvent* event) {
 void StageTable::keyPressEvent(QKeyEvent* event) {
   if (is_enter(event->key()) && state() != EditingState && currentIndex().flags().testFlag(Qt::ItemIsEditable))
     return edit(currentIndex());
+  // Not whenever the row changes: getting the focus sets one too.
+  const int row = currentIndex().row();
   QTableView::keyPressEvent(event);
+  if (currentIndex().row() != row) selection_.select(Subject::of_stage(currentIndex().row()));
 }
 
 }  // namespace stagecraft::gui

@@ -28,6 +28,11 @@ class StageModel : public QAbstractTableModel {
   Qt::ItemFlags flags(const QModelIndex& index) const override;
   bool setData(const QModelIndex& index, const QVariant& value, int role) override;
 
+  /// On the fullest of its devices.
+  MemoryBreakdown memory_parts_of(int stage) const;
+  /// Draws the eye to the cells that hold settings, as a lecture does.
+  void highlight_settings(bool on);
+
  private:
   void show_document();
   QString text(int stage, int column) const;
@@ -36,6 +41,7 @@ class StageModel : public QAbstractTableModel {
   Document& document_;
   SnapshotPtr shown_;
   Placement placement_;
+  bool highlights_ = false;
 };
 
 /// The stages' settings, with bars for their load and memory.

@@ -9,6 +9,7 @@
 #include "app/gui/common/wording.h"
 #include "app/gui/widgets/colors.h"
 #include "app/gui/widgets/controls.h"
+#include "core/base/hub_names.h"
 #include "core/model/zoo/zoo.h"
 
 namespace stagecraft::gui {
@@ -21,9 +22,9 @@ std::optional<bool> open_state(const Setting& setting) {
 }
 
 QString placeholder_for(const Setting& setting, const Recipe& recipe) {
-  const OptimizerSpec& optimizer = spec_of(recipe.optimizer);
-  if (setting.name == "lr") return field_text(setting, optimizer.learning_rate);
-  return setting.name == "weight-decay" ? field_text(setting, optimizer.weight_decay) : blank_of(setting);
+  const Recipe usual{.optimizer = recipe.optimizer, .fine_tune = recipe.fine_tune};
+  if (setting.name == "lr") return field_text(setting, usual.base_rate());
+  return setting.name == "weight-decay" ? field_text(setting, usual.decay()) : blank_of(setting);
 }
 
 }  // namespace
@@ -49,8 +50,12 @@ void RecipeForm::add_group(Group group) {
                                                                                         : add_line(setting);
     follow([this, control, &setting, row = rowCount() - 1](const Settings& it) {
       const bool is_export = document_.snapshot() && !is_zoo_name(document_.snapshot()->request.model);
-      const bool bears = setting.applies(it) && (is_export || !setting.for_exports);
-      const bool is_refused = (setting.needs.strict || setting.for_exports) && !setting.is_default(it);
+      const bool from_hub =
+          (setting.for_hub || setting.for_exports) && is_export && is_hub_model(document_.snapshot()->request.model);
+      const bool bears =
+          setting.applies(it) && (setting.for_hub ? from_hub : !setting.for_exports || (is_export && !from_hub));
+      const bool is_refused =
+          (setting.needs.strict || setting.for_exports || setting.for_hub) && !setting.is_default(it);
       setRowVisible(row, bears || is_refused || control->hasFocus());
     });
   }
@@ -99,6 +104,7 @@ QWidget* RecipeForm::add_choice(const Setting& setting) {
   QString open = blank_of(setting);
   open.replace(0, 1, open.left(1).toUpper());
   auto* box = new QComboBox;
+  box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   box->addItems(is_switch ? QStringList{open, tr("Yes"), tr("No")} : choice_labels(setting));
   add_row(setting, box);
   connect(box, &QComboBox::activated, this,

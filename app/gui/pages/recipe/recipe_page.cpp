@@ -12,6 +12,7 @@
 #include "app/gui/pages/recipe/data_picker.h"
 #include "app/gui/pages/recipe/recipe_form.h"
 #include "app/gui/pages/recipe/sample_view.h"
+#include "app/gui/pages/recipe/target_rows.h"
 #include "app/gui/runs/command_line.h"
 #include "app/gui/widgets/card.h"
 #include "app/gui/widgets/controls.h"
@@ -53,14 +54,15 @@ RecipePage::RecipePage(Document& document, RecipeDraft& draft, Training& trainin
   auto* row = new QHBoxLayout(cards_);
   row->setContentsMargins({});
   row->setSpacing(4);
-  const auto add_column = [row](std::initializer_list<QWidget*> cards) {
+  const auto add_column = [row](std::initializer_list<QWidget*> cards, int growing = -1) {
     auto* column = new QVBoxLayout;
     for (QWidget* card : cards) column->addWidget(card);
-    column->setStretch(column->count() - 1, 1);
+    column->setStretch(growing >= 0 ? growing : column->count() - 1, 1);
     row->addLayout(column, 1);
   };
-  add_column({make_settings_card(tr("Data"), Group::data)});
-  add_column({make_settings_card(tr("Loss"), Group::loss), make_settings_card(tr("Optimizer"), Group::optimizer),
+  add_column({make_settings_card(tr("Data"), Group::data), make_settings_card(tr("Loss"), Group::loss)}, 0);
+  add_column({make_settings_card(tr("What to train"), Group::parameters),
+              make_settings_card(tr("Optimizer"), Group::optimizer),
               make_card(tr("Learning rate"), rate_note_, rate_)});
   add_column({make_settings_card(tr("Run"), Group::run), make_launch_card()});
 
@@ -130,10 +132,14 @@ QWidget* RecipePage::make_launch_card() {
     });
     return line;
   };
-  add_preference("launcher", tr("Launcher"), preference::launcher, tr("none, or: mpiexec -n 2"),
-                 tr("What goes before the command, such as “mpiexec -n 2” or “srun -N 2 --gpus-per-node 4”"));
+  target_rows_ = new TargetRows(*form, training_, this);
+  connect(target_rows_, &TargetRows::changed, this, &RecipePage::show_document);
+  launch_form_ = form;
+  launcher_ =
+      add_preference("launcher", tr("Launcher"), preference::launcher, tr("none, or: mpiexec -n 2"),
+                     tr("What goes before the command, such as “mpiexec -n 2” or “srun -N 2 --gpus-per-node 4”"));
   QLineEdit* folder = add_preference("runs_folder", tr("Folder for runs"), preference::runs_folder,
-                                     short_path(runs_folder()), tr("On a cluster, one that all machines see"));
+                                     short_path(runs_folder()), tr("Under a launcher, one that all machines see"));
   form->add_browse_button(folder, tr("Choose a folder for runs"), [this, folder] {
     const QString path = QFileDialog::getExistingDirectory(this, tr("Folder for runs"), runs_folder());
     if (!path.isEmpty()) folder->setText(path);
@@ -181,9 +187,11 @@ void RecipePage::showEvent(QShowEvent* /*event*/) { QTimer::singleShot(0, this, 
 
 void RecipePage::show_document() {
   if (!isVisible()) return;
+  target_rows_->refresh();
+  launch_form_->setRowVisible(launcher_, preference::target.get().isEmpty());
   cards_->setEnabled(document_.snapshot() && !document_.opening() && !document_.is_exercise());
   if (!document_.settled()) return;
-  samples_->show_data(document_.snapshot()->request.recipe);
+  samples_->show_data(document_.snapshot()->request.model, document_.snapshot()->request.recipe);
   show_rate();
   try {
     const int columns = (command_->width() - 24) / command_->fontMetrics().horizontalAdvance('0');

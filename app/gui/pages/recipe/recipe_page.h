@@ -4,6 +4,7 @@
 
 #include "app/gui/pages/recipe/training.h"
 
+class QFormLayout;
 class QLabel;
 class QPlainTextEdit;
 
@@ -11,6 +12,7 @@ namespace stagecraft::gui {
 
 class LivePlot;
 class SampleView;
+class TargetRows;
 
 /// What to train on, how, and where: every option of `stagecraft train` that is not the plan's.
 class RecipePage : public QWidget {
@@ -20,6 +22,7 @@ class RecipePage : public QWidget {
   RecipePage(Document& document, RecipeDraft& draft, Training& training, QWidget* parent = nullptr);
 
   LivePlot& rate_plot() const { return *rate_; }
+  void show_document();
 
  protected:
   void showEvent(QShowEvent* event) override;
@@ -28,7 +31,7 @@ class RecipePage : public QWidget {
   QWidget* make_problem_bar();
   QWidget* make_settings_card(const QString& title, Group group);
   QWidget* make_launch_card();
-  void show_document();
+
   void show_rate();
 
   Document& document_;
@@ -39,6 +42,9 @@ class RecipePage : public QWidget {
   LivePlot* rate_;
   QLabel* rate_note_;
   QPlainTextEdit* command_;
+  TargetRows* target_rows_ = nullptr;
+  QFormLayout* launch_form_ = nullptr;
+  QWidget* launcher_ = nullptr;
 };
 
 }  // namespace stagecraft::gui

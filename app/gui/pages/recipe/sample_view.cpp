@@ -2,52 +2,20 @@
 
 #include <QPainter>
 #include <algorithm>
-#include <cstring>
 
+#include "app/gui/common/sample_images.h"
 #include "app/gui/common/text.h"
 #include "app/gui/widgets/colors.h"
+#include "core/base/hub_names.h"
 #include "core/data/dataset.h"
+#include "core/hub/hub_model.h"
+#include "core/model/decoders/decoder_config.h"
 
 namespace stagecraft::gui {
 namespace {
 
 constexpr std::int64_t kSamples = 15;
 constexpr std::int64_t kNumbersShown = 16;
-
-template <typename T>
-std::vector<T> values_of(const HostTensor& tensor) {
-  std::vector<T> values(tensor.bytes.size() / sizeof(T));
-  std::memcpy(values.data(), tensor.bytes.data(), values.size() * sizeof(T));
-  return values;
-}
-
-/// Stretches each channel over the batch, which undoes whatever normalised it.
-QList<QImage> images_of(const HostTensor& tensor, int samples) {
-  const auto& shape = tensor.type.shape;
-  if (tensor.type.dtype != DType::float32 || shape.size() != 4 || (shape[1] != 1 && shape[1] != 3)) return {};
-  const std::vector<float> values = values_of<float>(tensor);
-  const std::int64_t channels = shape[1];
-  const std::int64_t pixels = shape[2] * shape[3];
-  QList<QImage> images(samples,
-                       QImage(static_cast<int>(shape[3]), static_cast<int>(shape[2]), QImage::Format_RGBX8888));
-  for (QImage& image : images) image.fill(Qt::black);
-  for (int color = 0; color < 3; ++color) {
-    const std::int64_t channel = color % channels;
-    std::vector<float> plane;
-    for (std::int64_t at = 0; at < samples * pixels; ++at) {
-      const float value = values[tensor.channels_last ? at * channels + channel
-                                                      : (at / pixels * channels + channel) * pixels + at % pixels];
-      plane.push_back(std::isfinite(value) ? value : 0);
-    }
-    if (plane.empty()) return {};
-    const auto [low, high] = std::ranges::minmax(plane);
-    for (std::int64_t at = 0; at < std::ssize(plane) && high > low; ++at) {
-      images[at / pixels].bits()[at % pixels * 4 + color] =
-          static_cast<uchar>(255 * ((plane[at] - low) / (high - low)));
-    }
-  }
-  return images;
-}
 
 template <typename T>
 QStringList first_numbers(const HostTensor& tensor, int samples) {
@@ -66,14 +34,38 @@ QString summary_of(const DataSpec& spec) {
   QStringList sizes;
   for (const std::int64_t size : spec.inputs.front().type.shape) sizes << QString::number(size);
   QStringList parts{SampleView::tr("%L1 to train, %L2 to test").arg(spec.train_samples).arg(spec.test_samples)};
-  if (!sizes.isEmpty()) parts << sizes.join("×");
+  const QString size = sizes.join("×");
+  if (!size.isEmpty())
+    parts << (spec.examples.empty() ? size
+              : spec.ragged         ? SampleView::tr("up to %1 tokens").arg(size)
+                                    : SampleView::tr("%1 tokens").arg(size));
   if (spec.classes > 0) parts << SampleView::tr("%Ln class(es)", nullptr, static_cast<int>(spec.classes));
   return parts.join(" · ");
 }
 
-SampleView::Samples load_samples(const Recipe& recipe) {
-  const auto data = open_dataset(recipe.data, data_request_of(recipe));
+SampleView::Samples load_samples(const std::string& hub_model, const Recipe& recipe, const std::stop_token& stop) {
+  const bool has_data = recipe.data != Recipe{}.data;
+  const HubModel hub = hub_model.empty() ? HubModel()
+                                         : prepare_hub_model({.model = hub_model,
+                                                              .recipe = recipe,
+                                                              .has_data = has_data,
+                                                              .needs_weights = false,
+                                                              .stop = stop,
+                                                              .builds = is_built_in});
+  if (!hub_model.empty() && !has_data && !hub.images)
+    return {.summary = SampleView::tr("Choose a text file, a table, or a folder of them.")};
+  DataRequest request = data_request_of(recipe);
+  hub.add_to(request);
+  const bool has_named_tensors = !hub_model.empty() && !hub.images && hub.tokens.empty();
+  if (has_named_tensors) return {.summary = SampleView::tr("The tensors go to the model as they are.")};
+  const auto data = open_dataset(hub.data_source(recipe.data), request);
   const DataSpec& spec = data->spec();
+  if (!spec.examples.empty()) {
+    SampleView::Samples texts{spec.train_samples, summary_of(spec)};
+    for (const std::string& text : spec.examples) texts.captions << QString::fromStdString(text).simplified();
+    return texts;
+  }
+
   // Spread out, since a folder's samples are sorted by class. The added `i` keeps a stride from meeting one class only.
   std::vector<std::int64_t> indices;
   const std::int64_t count = std::min(kSamples, spec.train_samples);
@@ -105,13 +97,20 @@ SampleView::SampleView(QWidget* parent) : QWidget(parent) {
   setMinimumHeight(8 * fontMetrics().height());
 }
 
-void SampleView::show_data(const Recipe& recipe) {
-  wanted_ = Recipe{.data = recipe.data,
-                   .seed = recipe.seed,
-                   .augment = recipe.augment,
-                   .image_size = recipe.image_size,
-                   .test_share = recipe.test_share,
-                   .sequence_length = recipe.sequence_length};
+void SampleView::show_data(const std::string& model, const Recipe& recipe) {
+  wanted_ = {is_hub_model(model) ? model : "",
+             {.data = recipe.data,
+              .seed = recipe.seed,
+              .augment = recipe.augment,
+              .mean = recipe.mean,
+              .deviation = recipe.deviation,
+              .image_size = recipe.image_size,
+              .test_share = recipe.test_share,
+              .sequence_length = recipe.sequence_length,
+              .task = recipe.task,
+              .text_column = recipe.text_column,
+              .label_column = recipe.label_column,
+              .answer_column = recipe.answer_column}};
   if (isVisible()) load();
 }
 
@@ -121,7 +120,7 @@ void SampleView::load() {
   if (asked_ == wanted_) return;
   asked_ = wanted_;
   take({.summary = tr("Loading samples…")});
-  loader_.ask([recipe = *asked_](const std::stop_token&) { return load_samples(recipe); },
+  loader_.ask([asked = *asked_](const std::stop_token& stop) { return load_samples(asked.first, asked.second, stop); },
               [this](const Samples& samples) { take(samples); },
               [this](const QString& message) { take({.summary = message}); });
 }

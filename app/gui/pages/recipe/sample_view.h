@@ -24,7 +24,7 @@ class SampleView : public QWidget {
   explicit SampleView(QWidget* parent = nullptr);
 
   /// Loads once the view is on the screen.
-  void show_data(const Recipe& recipe);
+  void show_data(const std::string& model, const Recipe& recipe);
   const Samples& samples() const { return samples_; }
 
  signals:
@@ -39,8 +39,10 @@ class SampleView : public QWidget {
   void take(const Samples& samples);
   void paint_images(QPainter& painter, const QRect& area) const;
 
-  std::optional<Recipe> wanted_;  ///< with only what bears on the samples
-  std::optional<Recipe> asked_;
+  /// A Hugging Face model, which prepares its data itself, or else nothing; and the recipe.
+  using Question = std::pair<std::string, Recipe>;
+  std::optional<Question> wanted_;  ///< with only what bears on the samples
+  std::optional<Question> asked_;
   Samples samples_;
   Background loader_;
 };

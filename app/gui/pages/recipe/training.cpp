@@ -7,7 +7,9 @@
 #include <QJsonObject>
 #include <QWidget>
 
+#include "app/gui/common/preferences.h"
 #include "app/gui/common/wording.h"
+#include "app/gui/pages/recipe/launch_dialog.h"
 #include "app/gui/runs/command_line.h"
 #include "core/api/command_line.h"
 #include "core/api/open.h"
@@ -19,9 +21,9 @@ namespace stagecraft::gui {
 
 Training::Training(Document& document, const RecipeDraft& draft, RunList& runs, QObject* parent)
     : QObject(parent), document_(document), draft_(draft), runs_(runs) {
-  train = add("train", tr("&Train"), &Training::start_run);
+  train = add("train", tr("&Train"), &Training::confirm_run);
   train->setShortcut(QKeySequence("Ctrl+R"));
-  train->setToolTip(tr("Start a run of this plan and recipe"));
+  train->setToolTip(tr("See what a run of this plan and recipe would do, and start it"));
   copy = add("copy_command", tr("&Copy as Command"), &Training::copy_command);
   copy->setShortcut(QKeySequence("Ctrl+Shift+C"));
   verify = add("verify", tr("&Verify"), &Training::start_verification);
@@ -29,6 +31,10 @@ Training::Training(Document& document, const RecipeDraft& draft, RunList& runs, 
   connect(&document, &Document::failed, this, [this] { waiting_ = nullptr; });
   // Its verdict would be taken for the new plan's.
   connect(&document, &Document::opened, this, &Training::cancel_verification);
+  connect(&document, &Document::changed, this, [this] {
+    const std::string data = document_.committed() ? document_.committed()->request.recipe.data : "";
+    if (std::exchange(data_, data) != data) data_there.clear();
+  });
   // Later, so that the draft has heard of the change too.
   connect(&document, &Document::changed, this, &Training::go_on, Qt::QueuedConnection);
   go_on();
@@ -51,13 +57,15 @@ QAction* Training::add(const char* name, const QString& text, void (Training::*a
 
 bool Training::trainable() const {
   // Costs that Stagecraft did not measure have no model behind them.
-  const SnapshotPtr snapshot = document_.snapshot();
+  const SnapshotPtr snapshot = document_.committed();
   return snapshot && !document_.is_exercise() && !is_profile(plan_file_of(*snapshot).model);
 }
 
 void Training::go_on() {
+  if (document_.question()) waiting_ = nullptr;
   const auto act = document_.busy() ? nullptr : std::exchange(waiting_, nullptr);
-  const bool has_plan = document_.opening() || (document_.snapshot() && !document_.is_exercise());
+  const bool has_plan =
+      !document_.question() && (document_.opening() || (document_.committed() && !document_.is_exercise()));
   for (QAction* action : {train, copy, verify}) action->setEnabled(has_plan && waiting_ == nullptr);
   if (act == nullptr || !has_plan) return;
   try {
@@ -75,12 +83,37 @@ void Training::go_on() {
   }
 }
 
-void Training::start_run() { emit started(runs_.start(plan_file_of(*document_.snapshot()))); }
+QStringList Training::target_options() const {
+  if (preference::target.get().isEmpty()) return {};
+  QStringList options{"--on", preference::target.get()};
+  if (copies_data) return options << "--copy-data";
+  return data_there.isEmpty() ? options : options << "--data" << data_there;
+}
+
+void Training::confirm_run() {
+  if (summary_ && summary_->isVisible()) return;
+  auto* summary = new LaunchDialog(document_, runs_, qobject_cast<QWidget*>(parent()));
+  summary_ = summary;
+  summary->setAttribute(Qt::WA_DeleteOnClose);
+  connect(summary, &QDialog::accepted, this, &Training::start_run);
+  connect(summary, &LaunchDialog::target_wanted, this, &Training::target_wanted);
+  summary->open();
+}
+
+void Training::start_run() {
+  try {
+    emit started(runs_.start(plan_file_of(*document_.committed()), target_options()));
+  } catch (const InputError& error) {
+    emit failed(message_of(error));
+  }
+}
 
 QStringList Training::command(bool write_files) const {
   if (!trainable()) return {};
-  const SnapshotPtr snapshot = document_.snapshot();
-  const Settings file = plan_file_of(*snapshot);
+  const SnapshotPtr snapshot = document_.committed();
+  Settings file = plan_file_of(*snapshot);
+  const QStringList remote = target_options();
+  if (remote.contains("--data")) file.recipe.data = data_there.toStdString();
   const QString out = new_run_folder(file.model);
   QStringList arguments;
   if (const auto words = plan_arguments(file, snapshot->plan, snapshot->dag())) {
@@ -89,7 +122,7 @@ QStringList Training::command(bool write_files) const {
     arguments << out + ".json";
     if (write_files && QDir().mkpath(runs_folder())) write_plan(arguments.front().toStdString(), file);
   }
-  return train_command(arguments << "--out" << out);
+  return train_command(arguments << remote.mid(0, copies_data ? 3 : 2) << "--out" << out, !remote.isEmpty());
 }
 
 void Training::copy_command() {
@@ -110,8 +143,8 @@ void Training::cancel_verification() {
 }
 
 void Training::start_verification() {
-  write_plan(scratch_.filePath(kPlanFile).toStdString(), plan_file_of(*document_.snapshot()));
-  verifier_ = new Command({"verify", scratch_.filePath(kPlanFile), "--json"}, this);
+  write_plan(scratch_.filePath(kPlanFile).toStdString(), plan_file_of(*document_.committed()));
+  verifier_ = new Command(QStringList{"verify", scratch_.filePath(kPlanFile), "--json"} + target_options(), this);
   verify->setText(tr("Cancel &Verifying"));
   emit reported(tr("Verifying the plan…"));
   connect(verifier_, &Command::ended, this, [this](const QString& error, const QByteArray& output) {
@@ -122,12 +155,17 @@ void Training::start_verification() {
       largest = std::max(largest, stage.toObject().value("relative_difference").toDouble(qInf()));
     }
     const QString difference = QString::number(largest, 'g', 2);
-    if (report["passed"].toBool()) {
+    if (report["passed"].toBool() && report["reference"] != "one device") {
+      emit reported(tr("One device cannot hold the model. The plan trains the same weights as a second plan: the "
+                       "largest relative difference is %1.")
+                        .arg(difference));
+    } else if (report["passed"].toBool()) {
       emit reported(
           tr("The plan trains the same weights as one device: the largest relative difference is %1.").arg(difference));
     } else if (report.contains("passed")) {
       emit failed(
-          tr("The plan's weights differ from one device's: the largest relative difference is %1.").arg(difference));
+          tr("The plan's weights differ from those that it is compared with: the largest relative difference is %1.")
+              .arg(difference));
     } else {
       emit failed(error);
     }

@@ -5,7 +5,9 @@
 #include <QTimer>
 #include <cmath>
 
+#include <QPaintEvent>
 #include "app/gui/common/text.h"
+#include "app/gui/widgets/appearance.h"
 #include "app/gui/widgets/colors.h"
 #include "app/gui/widgets/plan_text.h"
 #include "core/api/open.h"
@@ -33,6 +35,11 @@ GraphCanvas::GraphCanvas(Document& document, Selection& selection, const Playbac
   connect(&document, &Document::changed, this, &GraphCanvas::show_document);
   connect(&document, &Document::opened, this, &GraphCanvas::fit);
   connect(&selection, &Selection::selected_changed, this, &GraphCanvas::reveal_selection);
+  connect(&selection, &Selection::selected_changed, this, &GraphCanvas::follow_cut);
+  connect(&document, &Document::moved, this, [this] {
+    if (picture_) show_stages();
+    update();
+  });
   connect(&selection, &Selection::changed, this, qOverload<>(&QWidget::update));
   connect(&playback, &Playback::changed, this, qOverload<>(&QWidget::update));
   show_document();
@@ -45,30 +52,38 @@ void GraphCanvas::show_document() {
   const MeasurementPtr incoming = document_.incoming();
   const SnapshotPtr previous = std::exchange(shown_, incoming ? nullptr : document_.snapshot());
   const MeasurementPtr before = std::exchange(measurement_, shown_ ? shown_->measurement : incoming);
+  // A prediction that follows a drag changes only the badge beside the handle.
+  const int dragged = baseline_ && shown_ != document_.committed() ? selection_.selected().boundary() : -1;
+  if (dragged >= 0 && editable() && before == measurement_ && picture_->stage_of() == document_.stage_of())
+    return update(picture_->handle(dragged).toRect().adjusted(-12 * fontMetrics().height(), -12,
+                                                              12 * fontMetrics().height(), 12));
   update();
   if (before != measurement_ &&
       !(before && measurement_ && same_nodes(before->profile.dag, measurement_->profile.dag))) {
     dot_.cancel();
+    // A sketch and the graph that follows it mostly have the same boxes.
+    if (!incoming || before == (previous ? previous->measurement : nullptr)) layouts_.clear();
     picture_.reset();
     outline_.reset();
-    layouts_.clear();
+    size_is_judged_ = false;
     fitted_ = true;
     search(search_);
     emit laid_out();
     if (!measurement_) return;
-    outline_.emplace(measurement_->profile.dag);
+    outline_.emplace(measurement_->profile.dag).fold_views(folds_views_);
     lay_out(-1);
   } else if (picture_ && previous != shown_) {
     show_stages();
     const bool same_costs = previous && shown_ && before == measurement_ &&
                             previous->plan.batch == shown_->plan.batch &&
+                            previous->plan.tensor_parallel == shown_->plan.tensor_parallel &&
                             previous->plan.micro_batches == shown_->plan.micro_batches;
     if (!same_costs) measure_boxes();
   }
 }
 
 void GraphCanvas::show_stages() {
-  if (shown_) return picture_->set_stages(shown_->plan.stage_of, shown_->stage_count());
+  if (shown_) return picture_->set_stages(document_.stage_of(), shown_->stage_count());
   picture_->set_stages(StageOf(measurement_->profile.dag.nodes.size()), 1);
 }
 
@@ -97,15 +112,7 @@ void GraphCanvas::place(GraphLayout sketch, const QByteArray& json, int anchor) 
   measure_boxes();
   const bool keeps_view = old && !fitted_;
   fit();
-  if (!old && isVisible() && picture_->scale() < kReadableScale) {
-    Outline coarser = *outline_;
-    coarser.collapse_level();
-    if (const int boxes = count_of(coarser.items()); boxes >= kFewestBoxes && boxes < count_of(box_marks_)) {
-      outline_ = coarser;
-      picture_.reset();
-      return lay_out(-1);
-    }
-  }
+  if (!old && coarsen()) return;
   if (keeps_view) {
     if (anchor < 0) anchor = old->layout().boxes[old->nearest_box(rect().center())].item.first;
     zoom_at(old->scale() / picture_->scale(), {});
@@ -116,9 +123,39 @@ void GraphCanvas::place(GraphLayout sketch, const QByteArray& json, int anchor) 
   emit laid_out();
 }
 
+// Labels can only grow with the other text if there are fewer of them.
+bool GraphCanvas::coarsen() {
+  if (!picture_ || !isVisible() || !fitted_ || holds_still()) return false;
+  size_is_judged_ = shown_ != nullptr;
+  if (picture_->scale() >= (text_scale() > 1 ? 1 : kReadableScale)) return false;
+  Outline coarser = *outline_;
+  coarser.collapse_level();
+  if (const int boxes = count_of(coarser.items()); boxes < kFewestBoxes || boxes >= count_of(box_marks_)) return false;
+  outline_ = coarser;
+  picture_.reset();
+  lay_out(-1);
+  return true;
+}
+
 void GraphCanvas::set_collapsed(int block, bool collapsed) {
   outline_->set_collapsed(block, collapsed);
   lay_out(outline_->blocks()[block].first);
+}
+
+void GraphCanvas::fold_views(bool on) {
+  folds_views_ = on;
+  if (!outline_) return;
+  outline_->fold_views(on);
+  lay_out(-1);
+}
+
+// Later, and never under a pressed button: a new layout would end a drag.
+void GraphCanvas::follow_cut() {
+  QTimer::singleShot(0, this, [this] {
+    const Subject& subject = selection_.selected();
+    if (!editable() || holds_still() || subject.has_nodes()) return;
+    if (outline_->open_across(subject.boundary() >= 0 ? subject.cut_in(*shown_) : Cut())) lay_out(-1);
+  });
 }
 
 void GraphCanvas::expand_level() {
@@ -141,8 +178,10 @@ void GraphCanvas::measure_boxes() {
   const Costs costs = shown_ ? shown_->costs() : measurement_->profile.costs.back();
   box_marks_.assign(layout.boxes.size(), {.new_shape = true, .dimmed = !matches_.empty()});
   std::vector<double> heat(layout.boxes.size());
+  const TensorSplit* split = shown_ ? split_of(dag, shown_->plan.tensor_parallel) : nullptr;
   for (int node = 0; node < count_of(dag.nodes); ++node) {
     heat[layout.box_of[node]] += overlay_ == Overlay::time ? costs.nodes[node].total() : costs.nodes[node].saved_bytes;
+    if (split != nullptr && split->nodes[node] < 1) box_marks_[layout.box_of[node]].ranks = split->degree;
     if (!matches_.empty() && matches_[node]) box_marks_[layout.box_of[node]].dimmed = false;
   }
   hottest_ = std::ranges::max(heat);
@@ -152,7 +191,13 @@ void GraphCanvas::measure_boxes() {
   if (!shapes_) return;
   for (const GraphLayout::Edge& edge : layout.edges) {
     const auto bytes = [&](int tensor) { return costs.tensor_bytes[tensor]; };
-    const int tensor = std::ranges::max(edge.tensors, {}, bytes);
+    // A node's own result says more than a view of it.
+    const Outline::Item& item = layout.boxes[edge.from].item;
+    const auto own = item.block < 0 && item.end > item.first + 1
+                         ? std::ranges::find(dag.tensors, item.first, &DagTensor::producer)
+                         : dag.tensors.end();
+    const int tensor = own != dag.tensors.end() ? static_cast<int>(own - dag.tensors.begin())
+                                                : std::ranges::max(edge.tensors, {}, bytes);
     const std::string& shape = dag.tensors[tensor].shape;
     box_marks_[edge.from].output = shape.empty() ? bytes_text(bytes(tensor)) : shape_text(shape);
   }
@@ -293,18 +338,20 @@ GraphMarks GraphCanvas::marks() const {
   return marks;
 }
 
-void GraphCanvas::paintEvent(QPaintEvent* /*event*/) {
+void GraphCanvas::paintEvent(QPaintEvent* event) {
   QPainter painter(this);
   painter.fillRect(rect(), palette().base());
   if (!picture_) {
     painter.setPen(muted_color(palette()));
     painter.drawText(rect(), Qt::AlignCenter,
                      measurement_          ? tr("Laying out the graph…")
-                     : document_.opening() ? tr("Measuring the model on this machine. This is done once.")
+                     : document_.opening() ? tr("Reading the model…")
                                            : tr("Drop a model, a plan or a profile here, or use the File menu."));
     return;
   }
-  GraphPainter(painter, palette(), *picture_, marks()).paint(rect());
+  // The view shrinks when the plan's other views appear.
+  if (shown_ && !std::exchange(size_is_judged_, true)) QTimer::singleShot(0, this, &GraphCanvas::coarsen);
+  GraphPainter(painter, palette(), *picture_, marks()).paint(rect(), event->rect());
   painter.setRenderHint(QPainter::Antialiasing);
   paint_change(painter);
   paint_legend(painter, rect());
@@ -385,7 +432,7 @@ Figure GraphCanvas::figure() const {
             GraphPicture whole = *picture_;
             whole.fit(QRectF(area).marginsRemoved(kMargins).adjusted(0, 0, 0, -kLegendHeight));
             const GraphMarks plain{.boxes = box_marks_, .pinned = marks().pinned};
-            GraphPainter(painter, palette(), whole, plain).paint(area);
+            GraphPainter(painter, palette(), whole, plain).paint(area, area);
             paint_legend(painter, area);
           }};
 }

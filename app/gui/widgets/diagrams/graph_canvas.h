@@ -44,6 +44,8 @@ class GraphCanvas : public QWidget {
   void go_to_match(int direction);
 
   void set_collapsed(int block, bool collapsed);
+  /// Whether an operator that only views a tensor in another shape shares the box before it.
+  void fold_views(bool on);
   void expand_level();
   void collapse_level();
 
@@ -62,6 +64,10 @@ class GraphCanvas : public QWidget {
   void pan(QPointF distance);
   /// Centres the view on that point of the minimap.
   void pan_to_minimap(QPointF point);
+  /// Opens the blocks that the selected boundary runs through.
+  void follow_cut();
+  /// Whether a gesture needs the layout to stay.
+  virtual bool holds_still() const = 0;
   const Outline& outline() const { return *outline_; }
 
   Document& document_;
@@ -79,6 +85,8 @@ class GraphCanvas : public QWidget {
   /// `anchor` is a node that should stay where it is in the view, or -1.
   void lay_out(int anchor);
   void place(GraphLayout sketch, const QByteArray& json, int anchor);
+  /// Collapses a level of a new graph that is too small to read. Returns whether it has.
+  bool coarsen();
   void reveal_selection();
   void paint_minimap(QPainter& painter) const;
   void paint_legend(QPainter& painter, const QRectF& view) const;
@@ -93,6 +101,8 @@ class GraphCanvas : public QWidget {
   bool fitted_ = true;                     ///< until the user zooms or pans
   Overlay overlay_ = Overlay::stages;
   bool shapes_ = true;
+  bool folds_views_ = true;
+  bool size_is_judged_ = false;
   QString search_;
   std::vector<bool> matches_;
   std::vector<GraphMarks::Box> box_marks_;  ///< what costs and the search give, which a drag leaves alone

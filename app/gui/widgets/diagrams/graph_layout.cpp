@@ -1,6 +1,5 @@
 #include "app/gui/widgets/diagrams/graph_layout.h"
 
-#include <QFontMetricsF>
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
@@ -14,30 +13,29 @@ namespace stagecraft::gui {
 namespace {
 
 constexpr double kPointsPerInch = 72;
-constexpr double kBoxHeight = 22;
-constexpr double kNodePadding = 5;
-constexpr double kBlockPadding = 12;
-constexpr double kMaxLabelWidth = 120;
 constexpr double kColumnSpacing = 15;
 constexpr double kBranchSpacing = 11;  // with room for a shape above each box
 constexpr double kTopMargin = 11;      // likewise
 
-/// A node that is a whole module goes by that module's own name, as in the model's source; any other by its operator.
-QString node_label(const DagNode& node, const std::map<std::string, int>& module_sizes) {
-  const QString leaf = QString::fromStdString(node.module).section('.', -1);
-  const auto next = module_sizes.lower_bound(node.module + '.');
-  const bool has_children = next != module_sizes.end() && next->first.starts_with(node.module + '.');
-  const bool named = module_sizes.at(node.module) == 1 && !has_children && !leaf.isEmpty() && !leaf.front().isDigit();
-  QString label = named ? leaf : QString::fromStdString(node.op);
-  if (label.endsWith('_')) label.chop(1);  // the mark of an operator that works in place
-  return label;
-}
-
-/// "self_attn", "layers.3"
-QString block_label(const Outline::Block& block) {
-  const QString path = QString::fromStdString(block.path);
-  const QString leaf = path.section('.', -1);
-  return !leaf.isEmpty() && leaf.front().isDigit() ? path.section('.', -2) : leaf;
+/// From the point of the trunk before the reader.
+QPainterPath branch_of(const QPainterPath& trunk, const QRectF& reader) {
+  const double x = reader.left() - kColumnSpacing;
+  QPointF start = trunk.elementAt(0);
+  for (int end = 3; end < trunk.elementCount() && start.x() < x; end += 3) {
+    const auto point = [&, end](double t) {
+      const auto control = [&](int index) { return QPointF(trunk.elementAt(end - 3 + index)); };
+      const double s = 1 - t;
+      return s * s * s * control(0) + 3 * s * s * t * control(1) + 3 * s * t * t * control(2) + t * t * t * control(3);
+    };
+    double low = 0, high = 1;
+    for (int round = 0; round < 12; ++round)
+      (point(std::midpoint(low, high)).x() < x ? low : high) = std::midpoint(low, high);
+    start = point(high);
+  }
+  const QPointF tip(reader.left(), std::clamp(start.y(), reader.top() + 5, reader.bottom() - 5));
+  QPainterPath path(start);
+  path.cubicTo(start + QPointF(9, 0), tip - QPointF(11, 0), tip);
+  return path;
 }
 
 /// Per box on a longest path, the box before it; -1 for the others.
@@ -78,10 +76,15 @@ void find_columns(GraphLayout& layout, const Outline& outline) {
     }
     layout.gaps.push_back(std::midpoint(previous_right, bounds.left()));
     previous_right = bounds.right();
-    if (block < 0) continue;
-    if (layout.brackets.empty() || layout.brackets.back().block != block || layout.brackets.back().end != column) {
-      layout.brackets.push_back({block, column, column, QString::fromStdString(outline.blocks()[block].path)});
-    }
+    const auto slice = std::ranges::find_if(boxes, [&](int box) { return layout.boxes[box].repeats > 0; });
+    if (block < 0 && slice == boxes.end()) continue;
+    const QString path =
+        slice == boxes.end() ? QString::fromStdString(outline.blocks()[block].path) : layout.boxes[*slice].family;
+    const int repeats = slice == boxes.end() ? 0 : layout.boxes[*slice].repeats;
+    const GraphLayout::Bracket last =
+        layout.brackets.empty() ? GraphLayout::Bracket{.end = -1} : layout.brackets.back();
+    if (last.block != block || last.end != column || last.repeats != repeats)
+      layout.brackets.push_back({block, column, column, path, repeats});
     layout.brackets.back().end = column + 1;
   }
   layout.gaps.push_back(previous_right + kColumnSpacing / 2);
@@ -118,31 +121,6 @@ QFont graph_font() {
   return font;
 }
 
-GraphLayout sketch_layout(const Dag& dag, const Outline& outline) {
-  std::map<std::string, int> module_sizes;
-  for (const DagNode& node : dag.nodes) ++module_sizes[node.module];
-  const QFontMetricsF metrics(graph_font());
-  GraphLayout layout;
-  for (const Outline::Item& item : outline.items()) {
-    const bool is_block = item.block >= 0;
-    const QString name =
-        is_block ? block_label(outline.blocks()[item.block]) : node_label(dag.nodes[item.first], module_sizes);
-    const QString label = metrics.elidedText(name, Qt::ElideMiddle, kMaxLabelWidth);
-    const double width = std::ceil(metrics.horizontalAdvance(label)) + 2 * (is_block ? kBlockPadding : kNodePadding);
-    layout.box_of.resize(item.end, count_of(layout.boxes));
-    layout.boxes.push_back({.rect = {0, 0, width, kBoxHeight}, .item = item, .label = label});
-  }
-  std::map<std::pair<int, int>, std::vector<int>> edges;  // by head, so that they come in a topological order
-  for (int tensor = 0; tensor < count_of(dag.tensors); ++tensor) {
-    const int from = layout.box_of[dag.tensors[tensor].producer];
-    for (const int reader : dag.tensors[tensor].readers) {
-      if (layout.box_of[reader] != from) edges[{layout.box_of[reader], from}].push_back(tensor);
-    }
-  }
-  for (auto& [ends, tensors] : edges) layout.edges.push_back({ends.second, ends.first, std::move(tensors)});
-  return layout;
-}
-
 QByteArray dot_source(const GraphLayout& sketch) {
   QString source = QString(
                        "digraph {\n"
@@ -151,13 +129,14 @@ QByteArray dot_source(const GraphLayout& sketch) {
                        "edge [dir=none]\n")
                        .arg(kColumnSpacing / kPointsPerInch)
                        .arg(kBranchSpacing / kPointsPerInch)
-                       .arg(kBoxHeight / kPointsPerInch);
+                       .arg(GraphLayout::kBoxHeight / kPointsPerInch);
   for (int box = 0; box < count_of(sketch.boxes); ++box) {
     source += QString("%1 [width=%2]\n").arg(box).arg(sketch.boxes[box].rect.width() / kPointsPerInch);
   }
   const std::vector<int> spine = spine_of(sketch);
   for (int index = 0; index < count_of(sketch.edges); ++index) {
     const GraphLayout::Edge& edge = sketch.edges[index];
+    if (edge.trunk >= 0) continue;
     // Heavy edges are kept straight, so the main path reads as a line with the shortcuts beside it.
     const int weight = spine[edge.to] == edge.from ? 50 : 1;
     source += QString("%1 -> %2 [weight=%3 id=%4]\n").arg(edge.from).arg(edge.to).arg(weight).arg(index);
@@ -183,6 +162,12 @@ std::optional<GraphLayout> parse_layout(GraphLayout sketch, const Outline& outli
     sketch.edges.at(edge["id"].toString().toInt()).path = path;
   }
   find_columns(sketch, outline);
+  for (GraphLayout::Box& box : sketch.boxes) {
+    if (box.repeats > 0) box.rect.adjust(-kColumnSpacing / 2, 0, kColumnSpacing / 2, 0);
+  }
+  for (GraphLayout::Edge& edge : sketch.edges) {
+    if (edge.trunk >= 0) edge.path = branch_of(sketch.edges[edge.trunk].path, sketch.boxes[edge.to].rect);
+  }
   return sketch;
 }
 

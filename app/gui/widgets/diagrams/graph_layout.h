@@ -19,18 +19,23 @@ namespace stagecraft::gui {
 ///         | conv | conv | bn  | add |
 ///         |      | conv |     |     |
 struct GraphLayout {
+  static constexpr double kBoxHeight = 22;
+
   /// One of the graph's nodes, or a collapsed block of them.
   struct Box {
     QRectF rect;
     int column = 0;
     Outline::Item item;
-    QString label;  ///< "conv1"
+    QString label;    ///< "conv1"
+    int repeats = 0;  ///< of a row of alike blocks, which are drawn as the slices of one bar; else 0
+    QString family;   ///< their path without the number
   };
   struct Edge {
     int from = 0;  ///< a box; the next likewise
     int to = 0;
     std::vector<int> tensors;
     QPainterPath path;
+    int trunk = -1;  ///< the longer edge from the same box that it branches off, if it does
   };
   /// Columns that lie in one open block.
   struct Bracket {
@@ -38,6 +43,7 @@ struct GraphLayout {
     int first = 0;
     int end = 0;
     QString path;
+    int repeats = 0;
   };
 
   std::vector<Box> boxes;
@@ -54,7 +60,7 @@ struct GraphLayout {
 /// In the layout's units, whatever the screen.
 QFont graph_font();
 
-/// The boxes with their sizes, and the edges, all without a place yet.
+/// The boxes with their sizes, and the edges, all without a place yet. It is in graph_sketch.cpp.
 GraphLayout sketch_layout(const Dag& dag, const Outline& outline);
 
 /// The input for `dot`. It holds numbers only: no text from the model.

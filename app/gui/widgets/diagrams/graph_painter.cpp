@@ -3,6 +3,8 @@
 #include <QPainter>
 #include <cmath>
 
+#include <QHash>
+#include <QStaticText>
 #include "app/gui/widgets/colors.h"
 #include "core/base/indices.h"
 
@@ -54,26 +56,31 @@ GraphPainter::GraphPainter(QPainter& painter, const QPalette& palette, const Gra
   }
 }
 
-void GraphPainter::paint(const QRectF& view) {
+void GraphPainter::paint(const QRectF& view, const QRectF& part) {
   painter_.save();
   painter_.setRenderHint(QPainter::Antialiasing);
   painter_.setFont(graph_font());
   for (int row = 0; row < picture_.rows().count(); ++row) {
     row_ = picture_.rows().bounds(row);
     visible_ = row_ & picture_.transform(row).inverted().mapRect(view);
-    if (visible_.isEmpty()) continue;
+    if (visible_.isEmpty() || !picture_.transform(row).mapRect(row_).intersects(part)) continue;
+    part_ = picture_.transform(row).inverted().mapRect(part).adjusted(-12, -12, 12, 12);
     painter_.save();
     painter_.setTransform(picture_.transform(row), true);
     painter_.save();
     painter_.setClipRect(row_, Qt::IntersectClip);
     paint_bands();
-    paint_brackets();
     paint_edges();
     for (int box = 0; box < count_of(layout_.boxes); ++box) paint_box(box);
     painter_.restore();
     paint_stage_names();
     painter_.setClipRect(row_.adjusted(-2 / scale_, 0, 2 / scale_, 0), Qt::IntersectClip);
     paint_lines();
+    paint_brackets();
+    // A boundary passes behind the label of a box that it divides.
+    for (int box = 0; box < count_of(layout_.boxes); ++box) {
+      if (first_stage_[box] != last_stage_[box] && layout_.boxes[box].repeats == 0) paint_box(box);
+    }
     paint_shapes();
     painter_.restore();
   }
@@ -96,12 +103,14 @@ void GraphPainter::paint_bands() {
   painter_.setRenderHint(QPainter::Antialiasing, false);
   painter_.setPen(Qt::NoPen);
   painter_.fillRect(visible_, band_color(last));
-  // Each band is everything before its boundary, so later ones go underneath.
+  // Each band reaches under the one before, whose boundary may have steps.
   for (int stage = last - 1; stage >= 0; --stage) {
     QPolygonF band = picture_.line(stage);
-    if (band.boundingRect().right() <= row_.left()) continue;
-    for (QPointF& point : band) point.setX(std::clamp(point.x(), visible_.left(), visible_.right()));
-    band << QPointF(visible_.left(), row_.bottom()) << QPointF(visible_.left(), row_.top());
+    const double left =
+        stage > 0 ? std::max(visible_.left(), picture_.line(stage - 1).boundingRect().left()) : visible_.left();
+    if (band.boundingRect().right() <= row_.left() || left >= visible_.right()) continue;
+    for (QPointF& point : band) point.setX(std::clamp(point.x(), left, visible_.right()));
+    band << QPointF(left, row_.bottom()) << QPointF(left, row_.top());
     painter_.setBrush(band_color(stage));
     painter_.drawPolygon(band);
   }
@@ -120,6 +129,7 @@ void GraphPainter::paint_stage_names() {
     if (stage > 0) room.setLeft(std::max(room.left(), start + kHandleClearance / scale_));
     if (stage < last)
       room.setRight(std::min(room.right(), picture_.line(stage).front().x() - kHandleClearance / scale_));
+    if (room.width() < 6) continue;
     for (const QString& name : {tr("Stage %1").arg(stage), QString::number(stage)}) {
       if (painter_.fontMetrics().horizontalAdvance(name) > room.width()) continue;
       painter_.drawText(room, (tiny ? Qt::AlignBottom : Qt::AlignVCenter) | Qt::TextDontClip, name);
@@ -131,21 +141,27 @@ void GraphPainter::paint_stage_names() {
 
 void GraphPainter::paint_brackets() {
   if (scale_ < kSmallestText) return;
+  painter_.setFont(graph_font());
   for (const GraphLayout::Bracket& bracket : layout_.brackets) {
     const double left = std::max(layout_.gaps[bracket.first], visible_.left()) + 6;
     const double right = std::min(layout_.gaps[bracket.end], visible_.right()) - 6;
     if (right <= left) continue;
-    const bool hovered = bracket.block == marks_.hovered_bracket;
+    const bool hovered = bracket.block >= 0 && bracket.block == marks_.hovered_bracket;
     const QRectF room(left, layout_.height + 1, right - left, picture_.rows().footer() - 2);
     double text_width = 0;
-    painter_.setPen(hovered ? accent_color(palette_) : muted_color(palette_));
+    painter_.setPen(hovered               ? accent_color(palette_)
+                    : bracket.repeats > 0 ? text_color(palette_)
+                                          : muted_color(palette_));
     for (const QString& name :
          {bracket.path, bracket.path.section('.', -3), bracket.path.section('.', -2), bracket.path.section('.', -1)}) {
-      const double width = painter_.fontMetrics().horizontalAdvance(name) + 8;
+      const QString text = bracket.repeats > 0 ? QString("%1 ×%2").arg(name, QString::number(bracket.repeats)) : name;
+      const double width = painter_.fontMetrics().horizontalAdvance(text) + 8;
       const bool starts_at_index =
           name != bracket.path && !name.isEmpty() && name.front().isDigit() && name.contains('.');
       if (width > room.width() + 12 || starts_at_index) continue;
-      painter_.drawText(room, Qt::AlignCenter | Qt::TextDontClip, name);
+      if (const QRectF place(room.center().x() - width / 2, room.top(), width, room.height()); meets_boundary(place))
+        painter_.fillRect(place, palette_.base());
+      painter_.drawText(room, Qt::AlignCenter | Qt::TextDontClip, text);
       text_width = width;
       break;
     }
@@ -160,7 +176,9 @@ void GraphPainter::paint_brackets() {
 
 void GraphPainter::paint_edges() {
   for (const GraphLayout::Edge& edge : layout_.edges) {
-    if (!shows(layout_.boxes[edge.from].rect.right(), layout_.boxes[edge.to].rect.left())) continue;
+    const GraphLayout::Box &tail = layout_.boxes[edge.from], &head = layout_.boxes[edge.to];
+    const double start = edge.trunk >= 0 ? edge.path.elementAt(0).x : tail.rect.right();
+    if (!shows(start, head.rect.left()) || (tail.repeats > 0 && head.repeats > 0)) continue;
     const GraphMarks::Box &from = marks_.boxes[edge.from], &to = marks_.boxes[edge.to];
     const int before = last_stage_[edge.from], after = first_stage_[edge.to];
     const bool in_ghost = !marks_.ghost.empty() && marks_.ghost[layout_.boxes[edge.from].item.first] &&
@@ -185,25 +203,42 @@ void GraphPainter::paint_edges() {
 
 void GraphPainter::paint_box(int index) {
   const GraphLayout::Box& box = layout_.boxes[index];
-  if (!shows(box.rect.left(), box.rect.right())) return;
+  if (!shows(box.rect.left(), box.rect.right()) || !box.rect.intersects(part_)) return;
   const GraphMarks::Box& mark = marks_.boxes[index];
   const bool tiny = scale_ < kSmallestText;
   const QColor stage_color = series_color(first_stage_[index]);
   const QColor edge = mark.heat >= 0 ? tint(palette_, text_color(palette_), 0.4F) : stage_color;
-  QColor fill = mark.heat >= 0 ? heat_color(palette_, mark.heat) : tint(palette_, stage_color, tiny ? 0.8F : 0.32F);
-  if (mark.heat < 0 && first_stage_[index] != last_stage_[index]) fill = tint(palette_, text_color(palette_), 0.14F);
+  const QColor fill =
+      mark.heat >= 0 ? heat_color(palette_, mark.heat) : tint(palette_, stage_color, tiny ? 0.8F : 0.32F);
+  QBrush brush(fill);
+  if (mark.heat < 0 && first_stage_[index] != last_stage_[index]) {
+    const auto stages = picture_.stage_of().begin();
+    const double share =
+        static_cast<double>(std::count(stages + box.item.first, stages + box.item.end, first_stage_[index])) /
+        (box.item.end - box.item.first);
+    QLinearGradient halves(box.rect.topLeft(), box.rect.topRight());
+    halves.setStops(
+        {{share, fill},
+         {std::min(share + 1e-4, 1.0), tint(palette_, series_color(last_stage_[index]), tiny ? 0.8F : 0.32F)}});
+    brush = halves;
+  }
 
   painter_.setOpacity(mark.dimmed ? 0.2 : 1);
   if (tiny) {
-    painter_.fillRect(box.rect, fill);
+    painter_.fillRect(box.rect, brush);
+  } else if (box.repeats > 0) {
+    paint_slice(box, brush, edge, mark.heat > 0.6 ? ink_on(fill) : text_color(palette_));
   } else {
     painter_.setPen(QPen(edge, scale_ > 1.5 ? 1 : 0));
-    painter_.setBrush(fill);
+    painter_.setBrush(brush);
     if (box.item.block >= 0) painter_.drawRoundedRect(box.rect.translated(2.5, 2.5), 4, 4);  // a pile of nodes
     painter_.drawRoundedRect(box.rect, 4, 4);
+    painter_.setFont(graph_font());
     painter_.setPen(mark.heat > 0.6 ? ink_on(fill) : text_color(palette_));
     painter_.drawText(box.rect, Qt::AlignCenter | Qt::TextDontClip | Qt::TextSingleLine, box.label);
   }
+  const bool ends_bar = index + 1 == count_of(layout_.boxes) || layout_.boxes[index + 1].repeats == 0;
+  if (mark.ranks > 1 && !tiny && (box.repeats == 0 || ends_bar)) paint_ranks(box.rect, mark.ranks);
   if (mark.selected || mark.ringed || mark.hovered) {
     const QColor color = mark.selected || mark.ringed ? accent_color(palette_) : text_color(palette_);
     const double margin = std::max(2.0, 1.5 / scale_);
@@ -217,10 +252,45 @@ void GraphPainter::paint_box(int index) {
     painter_.setPen(Qt::NoPen);
     painter_.setBrush(stage_color);
     painter_.drawEllipse(badge);
+    painter_.setFont(graph_font());
     painter_.setPen(ink_on(stage_color));
     painter_.drawText(badge, Qt::AlignCenter | Qt::TextDontClip, QString::number(first_stage_[index]));
   }
   painter_.setOpacity(1);
+}
+
+void GraphPainter::paint_slice(const GraphLayout::Box& box, const QBrush& fill, const QColor& edge, const QColor& ink) {
+  painter_.setRenderHint(QPainter::Antialiasing, false);
+  painter_.setPen(QPen(edge, 0));
+  painter_.setBrush(fill);
+  painter_.drawRect(box.rect);
+  painter_.setRenderHint(QPainter::Antialiasing);
+  painter_.setPen(ink);
+  // Shaping a hundred numbers anew would take most of a frame.
+  static QHash<QString, QStaticText> shaped;
+  QStaticText& text = shaped[box.label];
+  if (text.text().isEmpty()) text.setText(box.label);
+  if (const int pixels = box.label.size() > 2 ? 7 : 9; painter_.font().pixelSize() != pixels)
+    painter_.setFont(font_of_size(pixels));
+  const QFontMetricsF metrics(painter_.font());
+  painter_.drawStaticText(
+      box.rect.center() -
+          QPointF(metrics.horizontalAdvance(QChar('0')) * static_cast<double>(box.label.size()), metrics.height()) / 2,
+      text);
+}
+
+void GraphPainter::paint_ranks(const QRectF& box, int ranks) {
+  const QString text = QString("÷%1").arg(ranks);
+  const QColor fill = tint(palette_, text_color(palette_), 0.68F);
+  painter_.setFont(font_of_size(8, true));
+  QRectF badge(0, 0, painter_.fontMetrics().horizontalAdvance(text) + 5, 10);
+  badge.moveBottomRight(box.bottomRight() + QPointF(3, 6));
+  painter_.setPen(Qt::NoPen);
+  painter_.setBrush(fill);
+  painter_.drawRoundedRect(badge, 3, 3);
+  painter_.setPen(ink_on(fill));
+  painter_.drawText(badge, Qt::AlignCenter | Qt::TextDontClip, text);
+  painter_.setFont(graph_font());
 }
 
 bool GraphPainter::meets_boundary(const QRectF& area) const {
@@ -268,16 +338,21 @@ void GraphPainter::paint_lines() {
   }
   painter_.setRenderHint(QPainter::Antialiasing);
   const auto stroke = [&](const QPolygonF& line, const QPen& pen) {
+    painter_.setRenderHint(QPainter::Antialiasing, pen.widthF() > 0);
     if (shows(line.boundingRect().left() - 1, line.boundingRect().right() + 1)) {
       painter_.setPen(pen);
       painter_.drawPolyline(line);
     }
   };
   for (int boundary = 0; boundary < picture_.boundary_count(); ++boundary) {
-    stroke(picture_.line(boundary), QPen(boundary_color(boundary), (boundary == marks_.selected ? 3 : 2) / scale_));
+    stroke(picture_.line(boundary), QPen(boundary_color(boundary), (boundary == marks_.selected              ? 3
+                                                                    : picture_.handle(boundary).width() < 22 ? 0
+                                                                                                             : 2) /
+                                                                       scale_));
   }
   if (!marks_.ghost.empty())
     stroke(picture_.line_of(marks_.ghost), QPen(accent_color(palette_), 2 / scale_, Qt::DashLine));
+  painter_.setRenderHint(QPainter::Antialiasing);
 }
 
 void GraphPainter::paint_handle(int boundary) {
@@ -286,7 +361,9 @@ void GraphPainter::paint_handle(int boundary) {
   const QColor color = boundary_color(boundary);
   painter_.setPen(Qt::NoPen);
   painter_.setBrush(color);
-  painter_.drawRoundedRect(box, box.height() / 2, box.height() / 2);
+  const double radius = std::min(box.width(), box.height()) / 2;
+  painter_.drawRoundedRect(box, radius, radius);
+  if (box.width() < (marks_.pinned[boundary] ? 10 : 22)) return;
   painter_.setBrush(ink_on(color));
   if (!marks_.pinned[boundary]) {
     for (const double side : {-1, 1}) painter_.drawPolygon(arrowhead(center + QPointF(9 * side, 0), {side, 0}, 6));

@@ -20,6 +20,7 @@ struct GraphMarks {
     bool ringed = false;  ///< in the antichain on show, or being moved
     bool selected = false;
     bool hovered = false;
+    int ranks = 1;  ///< that split a node of it
   };
   /// A micro-batch at work on a box.
   struct Token {
@@ -48,8 +49,8 @@ class GraphPainter {
  public:
   GraphPainter(QPainter& painter, const QPalette& palette, const GraphPicture& picture, const GraphMarks& marks);
 
-  /// What lies outside `view` may be left out.
-  void paint(const QRectF& view);
+  /// Names stay within `view`. What lies outside `part` of it may be left out.
+  void paint(const QRectF& view, const QRectF& part);
 
  private:
   QColor boundary_color(int boundary) const;
@@ -61,6 +62,8 @@ class GraphPainter {
   void paint_brackets();
   void paint_edges();
   void paint_box(int index);
+  void paint_slice(const GraphLayout::Box& box, const QBrush& fill, const QColor& edge, const QColor& ink);
+  void paint_ranks(const QRectF& box, int ranks);
   void paint_shapes();
   void paint_lines();
   void paint_handle(int boundary);
@@ -77,6 +80,7 @@ class GraphPainter {
   std::vector<bool> shared_;  ///< per column: whether its boxes are in several stages
   QRectF row_;                ///< the one being painted, in the strip
   QRectF visible_;            ///< the part of it in the view
+  QRectF part_;               ///< what needs painting, in the strip
 };
 
 }  // namespace stagecraft::gui

@@ -54,8 +54,14 @@ QTransform GraphPicture::transform(int row) const {
 }
 
 QRectF GraphPicture::handle(int boundary) const {
+  const auto center = [&](int of) { return to_view(lines_[of].front() - QPointF(0, GraphRows::kHeader / 2)); };
   QRectF box({}, kHandle);
-  box.moveCenter(to_view(lines_[boundary].front() - QPointF(0, GraphRows::kHeader / 2)));
+  for (const int neighbour : {boundary - 1, boundary + 1}) {
+    if (neighbour < 0 || neighbour >= boundary_count()) continue;
+    const QPointF apart = center(neighbour) - center(boundary);
+    if (std::abs(apart.y()) < kHandle.height()) box.setWidth(std::clamp(std::abs(apart.x()) * 0.45, 3.0, box.width()));
+  }
+  box.moveCenter(center(boundary));
   return box;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "app/gui/widgets/appearance.h"
 #include "core/base/indices.h"
 
 namespace stagecraft::gui {
@@ -72,7 +73,7 @@ QSizeF GraphRows::page_size() const {
 
 double GraphRows::scale_to_fit(QSizeF view) const {
   const QSizeF page = page_size();
-  return std::min({view.width() / page.width(), view.height() / page.height(), kLargestFit});
+  return std::min({view.width() / page.width(), view.height() / page.height(), kLargestFit * text_scale()});
 }
 
 QRectF GraphRows::bounds(int row) const {

@@ -27,6 +27,11 @@ GraphView::GraphView(Document& document, Selection& selection, const Playback& p
   };
   connect(&document, &Document::changed, this, forget_move);
   connect(&selection, &Selection::selected_changed, this, forget_move);
+  connect(&document, &Document::move_committed, this, [this](const SnapshotPtr& before) {
+    baseline_ = before;
+    update();
+    emit status_changed();
+  });
   connect(this, &GraphCanvas::laid_out, this, [this] { end_gesture(false); });
 }
 
@@ -112,6 +117,7 @@ void GraphView::mouseReleaseEvent(QMouseEvent* event) {
   if (event->button() == Qt::RightButton) return;
   const bool clicked_background = gesture_ == Gesture::press && pressed_ == Subject();
   end_gesture(true);
+  if (pressed_.boundary() >= 0) follow_cut();
   if (!clicked_background) return;
   selection_.select({});
   if (const int block = picture()->bracket_at(event->position()); block >= 0) set_collapsed(block, true);
@@ -121,15 +127,8 @@ void GraphView::end_gesture(bool keep) {
   const bool dragged = std::exchange(gesture_, Gesture::none) == Gesture::drag;
   hovered_bracket_ = -1;
   unsetCursor();
-  if (dragged && keep) commit_move(-1);
+  if (dragged && keep) document_.commit_preview(-1);
   if (dragged && !keep) document_.discard_preview();
-  emit status_changed();
-}
-
-void GraphView::commit_move(int gesture) {
-  const SnapshotPtr before = document_.committed();
-  document_.commit_preview(gesture);
-  if (document_.committed() != before) baseline_ = before;
   emit status_changed();
 }
 
@@ -207,7 +206,7 @@ void GraphView::nudge(int direction) {
   // From within a block, the gap after it is already a step forward.
   if (direction < 0 || picture()->line(boundary).front().x() == layout.gaps[gap]) gap += direction;
   if (!document_.preview_boundary(boundary, layout.cut_at(gap))) return;
-  commit_move(boundary);
+  document_.commit_preview(boundary);
   const QPointF handle = picture()->handle(boundary).center();
   if (!rect().contains(handle.toPoint())) pan(rect().center() - handle);
 }
@@ -246,7 +245,7 @@ void GraphView::shift_selection(int direction) {
   const auto stages = shown_->plan.stage_of.begin();
   const auto [first, last] = std::minmax_element(stages + subject.index, stages + subject.end);
   const int stage = direction > 0 ? *first + 1 : *last - 1;
-  if (document_.preview_nodes(subject.index, subject.end, stage)) return commit_move(-1);
+  if (document_.preview_nodes(subject.index, subject.end, stage)) return document_.commit_preview(-1);
   if (stage < 0 || stage >= shown_->stage_count() || !document_.settled()) return;
   emit failed(tr("That would take along every node of a stage. To remove the stage, merge it with its neighbour."));
 }
@@ -283,6 +282,7 @@ QString GraphView::search_status() const {
 
 QString GraphView::status() const {
   if (!shown_) return {};
+  if (!document_.previewed().isEmpty()) return tr("A preview. Adopt the plan to edit it.");
   const Subject& subject = selection_.selected();
   if (baseline_) {
     const StageOf &before = baseline_->plan.stage_of, &after = shown_->plan.stage_of;
@@ -329,13 +329,12 @@ QString GraphView::tooltip_at(QPointF point) const {
                         {times, tr("Double-click to show its %n node(s)", nullptr, subject.end - subject.index)});
   }
   const DagNode& node = dag.nodes[subject.index];
-  QStringList lines{
-      tr("%1 in stage %2").arg(QString::fromStdString(node.name), QString::number(subject.stage_in(shown_->plan))),
-      times};
+  QStringList lines{tr("%1 in stage %2").arg(operator_name(node), QString::number(subject.stage_in(shown_->plan))),
+                    times};
   for (int tensor = 0; tensor < count_of(dag.tensors); ++tensor) {
-    if (dag.tensors[tensor].producer == subject.index) lines << tr("Output %1").arg(tensor_text(dag, costs, tensor));
+    if (dag.tensors[tensor].producer == subject.end - 1) lines << tr("Output %1").arg(tensor_text(dag, costs, tensor));
   }
-  return tooltip_text(QString::fromStdString(node.module.empty() ? node.op : node.module), lines);
+  return tooltip_text(node_name(dag, subject.index), lines);
 }
 
 }  // namespace stagecraft::gui

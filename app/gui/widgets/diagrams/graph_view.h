@@ -31,6 +31,7 @@ class GraphView : public GraphCanvas {
   void keyPressEvent(QKeyEvent* event) override;
   void focusOutEvent(QFocusEvent* event) override;
   void leaveEvent(QEvent* event) override;
+  bool holds_still() const override { return gesture_ != Gesture::none; }
 
  signals:
   void status_changed();
@@ -43,7 +44,6 @@ class GraphView : public GraphCanvas {
   void begin_drag();
   void drag_to(QPointF point);
   void end_gesture(bool keep);
-  void commit_move(int gesture);
   void split_at(QPointF point);
   void nudge(int direction);
   void walk(QPoint direction);

@@ -1,109 +1,112 @@
 #include "app/gui/widgets/diagrams/timeline_picture.h"
 
 #include <QFontMetricsF>
-#include <QPainter>
 #include <cmath>
-#include <numeric>
-
 #include "app/gui/common/text.h"
-#include "app/gui/widgets/colors.h"
+#include "app/gui/widgets/memory_parts.h"
 #include "app/gui/widgets/plan_text.h"
 #include "core/base/indices.h"
 
 namespace stagecraft::gui {
 namespace {
 
-constexpr double kMargin = 12;
+constexpr double kSideMargin = 12;
 constexpr double kSpanReach = 5;
-constexpr double kTickSpacing = 70;
-
-QColor span_color(const QPalette& palette, Action action, const QColor& stage) {
-  if (action == Action::reduce || action == Action::norm) return tint(palette, text_color(palette), 0.45F);
-  if (action == Action::step) return tint(palette, text_color(palette), 0.85F);
-  if (action == Action::forward) return tint(palette, stage, 0.35F);
-  return action == Action::weight_grad ? stage.darker(150) : stage;
-}
-
-void paint_bubble(QPainter& painter, const QPalette& palette, const QRectF& box) {
-  painter.fillRect(box, tint(palette, text_color(palette), 0.04F));
-  painter.fillRect(box, QBrush(tint(palette, text_color(palette), 0.25F), Qt::BDiagPattern));
-}
-
-bool has_shared_lane(const Trace& trace) {
-  std::vector<int> stage_on(trace.lanes.size(), -1);
-  return std::ranges::any_of(trace.spans, [&](const Span& span) {
-    const int previous = is_pass(span.action) ? std::exchange(stage_on[span.lane], span.stage) : -1;
-    return previous >= 0 && previous != span.stage;
-  });
-}
-
-double bytes_at(const std::vector<MemoryPoint>& points, double seconds) {
-  const auto after = std::ranges::upper_bound(points, seconds, {}, &MemoryPoint::seconds);
-  return after == points.begin() ? 0 : std::prev(after)->bytes;
-}
+/// Rows shrink to this share of their height before they scroll.
+constexpr double kLeastSqueeze = 0.25;
 
 }  // namespace
 
-TimelinePicture::TimelinePicture(const TimelineContent& content, const QRectF& area, const QFont& font, double from,
-                                 double to)
+TimelinePicture::TimelinePicture(const TimelineContent& content, const QRectF& area, const QFont& font,
+                                 const Window& window)
     : content_(content),
       area_(area),
       font_(font),
       small_(scaled(font, 0.85)),
       line_(std::ceil(QFontMetricsF(small_).height())),
-      from_(from),
-      to_(to) {
-  std::vector<const Trace*> traces{content.trace.get()};
-  if (content.measured) traces.push_back(content.measured.get());
-  double left = has_memory() ? QFontMetricsF(font).horizontalAdvance(tr("Memory")) : 0;
-  for (const Trace* trace : traces) {
-    for (int lane = 0; lane < count_of(trace->lanes); ++lane) {
-      const Row& row = rows_.emplace_back(trace, lane, lane_name(*trace, trace->lanes[lane]));
-      left = std::max(left, QFontMetricsF(row.computes() ? font : small_).horizontalAdvance(row.name));
+      from_(window.from),
+      to_(window.to) {
+  const QFontMetricsF metrics(small_);
+  double left = metrics.horizontalAdvance(has_memory() ? tr("estimated") : QString());
+  qsizetype longest = 0;
+  for (int track = 0; track < count_of(content.rows); ++track) {
+    for (const TimelineRows::Row& row : content.rows[track].rows()) {
+      rows_.push_back({&row, track});
+      if (row.name.size() > longest || !row.computes()) left = std::max(left, metrics.horizontalAdvance(row.name));
+      if (row.computes()) longest = std::max(longest, row.name.size());
     }
   }
-  plot_ = area.adjusted(std::ceil(left) + kMargin + 10, line_ + 5, -kMargin, 0);
-
-  // Every row has room for its name; what is left over goes to those that compute, and to the memory.
-  const double thin = line_ - 3, thick = line_ + 3, memory = has_memory() ? 2 * line_ + 4 : 0;
-  const int computing = static_cast<int>(std::ranges::count_if(rows_, &Row::computes));
-  least_height_ = 2 * (line_ + 5) + computing * thick + (count_of(rows_) - computing) * thin + memory +
-                  (content.measured ? 2 * (line_ + 5) : 0);
-  const double extra = std::floor(
-      std::clamp((area.height() - least_height_) / (computing + (has_memory() ? 1 : 0) + 0.01), 0.0, 5 * line_));
-  double top = plot_.top();
-  int first = 0;
-  for (const Trace* trace : traces) {
-    if (content.measured) {
-      const QString heading = first == 0 ? tr("Predicted: %1").arg(seconds_text(content.seconds))
-                                         : tr("Measured: %1").arg(seconds_text(content.measured_seconds));
-      headings_.emplace_back(heading, QRectF(area.left() + kMargin, top, area.width(), line_ + 5));
-      top += line_ + 5;
-    }
-    std::vector<int> by_device(trace->lanes.size());
-    std::iota(by_device.begin(), by_device.end(), 0);
-    std::ranges::sort(by_device, {}, [&](int lane) { return trace->lanes[lane]; });
-    for (const int lane : by_device) {
-      Row& row = rows_[first + lane];
-      row.rect = {plot_.left(), top, plot_.width(), row.computes() ? thick + extra : thin};
-      top = row.rect.bottom();
-    }
-    first += count_of(by_device);
-  }
-  if (has_memory()) memory_ = {plot_.left(), top + 4, plot_.width(), memory + extra - 4};
-  plot_.setBottom(std::max(top, memory_.bottom()));
+  plot_ = area.adjusted(std::ceil(left) + kSideMargin + 16, line_ + 5, -kSideMargin, 0);
+  const double memory = has_memory() ? std::clamp(area.height() / 5, 2 * line_ + 4, 9 * line_) : 0;
+  const double legend = place_keys() + 6;
+  place_rows(std::max(plot_.height() - memory - legend, line_), window.scroll);
+  natural_height_ += line_ + 5 + legend + (has_memory() ? 4 * line_ : 0);
+  if (has_memory())
+    memory_ = {plot_.left(), plot_.bottom() + 5, plot_.width(),
+               std::min(area.bottom() - legend - plot_.bottom(), 10 * line_) - 5};
 }
 
-QString TimelinePicture::lane_name(const Trace& trace, const LaneId& lane) {
-  const auto is_sibling = [&](const LaneId& other) { return other.role == lane.role && other.stream > 0; };
-  const bool numbered = std::ranges::any_of(trace.lanes, is_sibling);
-  const QString device = tr("Device %1").arg(lane.device);
-  switch (lane.role) {
-    case LaneRole::compute: return numbered ? tr("%1, stream %2").arg(device).arg(lane.stream) : device;
-    case LaneRole::transfer: return tr("transfers");
-    case LaneRole::sync: return numbered ? tr("sync %1").arg(lane.stream) : tr("sync");
+double TimelinePicture::place_keys() {
+  const auto add_actions = [this](std::initializer_list<Action> actions) {
+    for (const Action action : actions) {
+      if (std::ranges::any_of(content_.rows, [&](const TimelineRows& rows) { return rows.has(action); }))
+        keys_.push_back(
+            {Key::Kind::action, static_cast<int>(action), (pass_letter(action) + ' ' + action_name(action)).trimmed()});
+    }
+  };
+  add_actions({Action::forward, Action::backward, Action::input_grad, Action::weight_grad, Action::collective,
+               Action::reduce, Action::gather});
+  keys_.push_back({Key::Kind::bubble, 0, tr("Bubble")});
+  if (has_memory()) {
+    const MemoryBreakdown& memory = content_.simulation->memory_breakdown[memory_device(-1)];
+    const auto parts = memory_parts({});
+    for (int part = 0; part < count_of(parts); ++part) {
+      if (memory.*parts[part].bytes > 0.02 * memory.total())
+        keys_.push_back({Key::Kind::memory, part, parts[part].name});
+    }
   }
-  return {};
+  if (content_.simulation && content_.critical_path) keys_.push_back({Key::Kind::path, 0, tr("Critical path")});
+  add_actions({Action::step});
+  const QFontMetricsF metrics(small_);
+  QPointF next;
+  for (Key& key : keys_) {
+    const double width = 14 + metrics.horizontalAdvance(key.text);
+    if (next.x() + width > plot_.width() + kSideMargin) next = {0, next.y() + line_};
+    key.place = std::exchange(next, next + QPointF(width + 10, 0));
+  }
+  // A low view needs its room for the rows.
+  std::erase_if(keys_, [&](const Key& key) { return key.place.y() > (area_.height() < 11 * line_ ? 0 : line_); });
+  return keys_.back().place.y() + line_;
+}
+
+void TimelinePicture::place_rows(double room, double scroll) {
+  const double heading = content_.tracks.size() > 1 ? line_ + 4 : 0;
+  // Rows of communication lose their names before those that compute shrink.
+  const double thin = count_of(rows_) * line_ + 2 * heading > room ? 4 : line_ - 3;
+  const auto natural = [&](const Row& row) { return row.of->computes() ? line_ + 3 : thin; };
+  // A row of layer streams needs room for a band each.
+  const auto shares = [](const Row& row) { return row.of->computes() ? std::sqrt(row.of->streams) : 0.0; };
+  double whole = 0, growing = 0.01;
+  for (const Row& row : rows_) {
+    whole += natural(row);
+    growing += shares(row);
+  }
+  natural_height_ = whole + 2 * heading;
+  // What is left over goes to the rows that compute.
+  const double extra = std::floor(std::clamp((room - natural_height_) / growing, 0.0, 5 * line_));
+  const double squeeze = std::clamp((room - 2 * heading) / std::max(whole, 1.0), kLeastSqueeze, 1.0);
+  overflow_ = std::floor(std::max(0.0, whole * squeeze + 2 * heading - room));
+  double top = plot_.top() - std::clamp(scroll, 0.0, overflow_);
+  for (Row& row : rows_) {
+    if (heading > 0 && row.track == count_of(headings_)) {
+      headings_.emplace_back(area_.left() + kSideMargin, top, area_.width(), heading);
+      top += heading;
+    }
+    const double bottom = top + natural(row) * squeeze + shares(row) * extra;
+    row.rect = {QPointF(plot_.left(), std::round(top)), QPointF(plot_.right(), std::round(bottom))};
+    top = bottom;
+  }
+  plot_.setBottom(std::round(std::min(top, plot_.top() + room)));
 }
 
 QString TimelinePicture::action_name(Action action) {
@@ -115,6 +118,8 @@ QString TimelinePicture::action_name(Action action) {
     case Action::send: return tr("Send");
     case Action::receive: return tr("Receive");
     case Action::reduce: return tr("Reduction");
+    case Action::gather: return tr("Gather");
+    case Action::collective: return tr("Collective");
     case Action::norm: return tr("Gradient norm");
     case Action::step: return tr("Update");
   }
@@ -124,37 +129,56 @@ QString TimelinePicture::action_name(Action action) {
 QRectF TimelinePicture::box_in(const Row& row, const Span& span) const {
   // Far outside the view, coordinates would overflow the rasteriser's.
   const auto x = [&](double seconds) { return std::clamp(x_of(seconds), plot_.left() - 9, plot_.right() + 9); };
-  const double inset = row.computes() ? 1 : 2;
+  const double inset = row.rect.height() < 8 ? 0 : row.of->computes() ? 1 : 2;
   return {x(span.start), row.rect.top() + inset, std::max(x(span.end) - x(span.start), 1.5),
-          row.rect.height() - 2 * inset};
+          std::max(row.rect.height() - inset - std::max(inset, 1.0), 1.0)};
+}
+
+QRectF TimelinePicture::box_of(const Span& span) const {
+  const int row = content_.rows.front().row_of(span.lane);
+  return row < 0 ? QRectF() : box_in(rows_[row], span);
 }
 
 const TimelinePicture::Row* TimelinePicture::row_at(QPointF point) const {
-  const auto found = std::ranges::find_if(rows_, [&](const Row& row) { return row.rect.contains(point); });
-  return found == rows_.end() ? nullptr : &*found;
+  const auto found = std::ranges::find_if(
+      rows_, [&](const Row& row) { return point.y() >= row.rect.top() && point.y() < row.rect.bottom(); });
+  return found == rows_.end() || point.y() < plot_.top() || point.y() > plot_.bottom() ? nullptr : &*found;
 }
 
 const Span* TimelinePicture::span_at(QPointF point) const {
   const Row* row = row_at(point);
-  if (row == nullptr) return nullptr;
-  const Span* found = nullptr;
-  for (const Span& span : row->trace->spans) {
-    if (span.lane != row->lane || span.layer_stream > 0) continue;
-    const QRectF box = box_in(*row, span);
-    if (point.x() >= box.left() - 1 && point.x() <= box.right() + 1) found = &span;
-  }
-  return found;
+  if (row == nullptr || point.x() < plot_.left()) return nullptr;
+  const auto after = std::ranges::upper_bound(row->of->spans, time_at(point.x() + 1), {}, &Span::start);
+  if (after == row->of->spans.begin()) return nullptr;
+  return point.x() <= box_in(*row, *after[-1]).right() + 1 ? after[-1] : nullptr;
 }
 
 double TimelinePicture::snapped_time(QPointF point) const {
   std::pair best(kSpanReach, std::clamp(time_at(point.x()), 0.0, content_.duration()));
   const Row* row = row_at(point);
   if (row == nullptr) return best.second;
-  for (const Span& span : row->trace->spans) {
-    if (span.lane != row->lane) continue;
-    for (const double edge : {span.start, span.end}) best = std::min(best, {std::abs(x_of(edge) - point.x()), edge});
+  for (const Span* span : row->of->spans) {
+    for (const double edge : {span->start, span->end}) best = std::min(best, {std::abs(x_of(edge) - point.x()), edge});
   }
   return best.second;
+}
+
+int TimelinePicture::memory_device(int stage) const {
+  const Simulation& simulation = *content_.simulation;
+  const auto& stages_on = content_.tracks.front().stages_on;
+  std::pair best(std::pair(false, -1.0), 0);
+  for (int device = 0; device < count_of(simulation.memory); ++device) {
+    const std::pair rank(device < count_of(stages_on) && contains(stages_on[device], stage),
+                         simulation.peak_memory_bytes[device]);
+    if (!simulation.memory[device].empty() && rank > best.first) best = {rank, device};
+  }
+  return best.second;
+}
+
+double TimelinePicture::bytes_at(int device, double seconds) const {
+  const std::vector<MemoryPoint>& points = content_.simulation->memory[device];
+  const auto after = std::ranges::upper_bound(points, seconds, {}, &MemoryPoint::seconds);
+  return after == points.begin() ? 0 : std::prev(after)->bytes;
 }
 
 QStringList TimelinePicture::describe(const Span& span) {
@@ -165,239 +189,33 @@ QStringList TimelinePicture::describe(const Span& span) {
   return parts;
 }
 
-QString TimelinePicture::tooltip_at(QPointF point) const {
+QString TimelinePicture::tooltip_at(QPointF point, int lit_stage) const {
   const double now = time_at(point.x());
+  if (memory_.contains(point)) {
+    const int device = memory_device(lit_stage);
+    return tooltip_text(tr("Device %1: %2 at %3").arg(device).arg(bytes_text(bytes_at(device, now)), seconds_text(now)),
+                        QStringList(tr("At its peak:")) + memory_lines(content_.simulation->memory_breakdown[device]));
+  }
+  const Row* row = row_at(point);
+  if (row == nullptr) return {};
   if (const Span* span = span_at(point)) {
     QStringList lines = describe(*span);
-    const bool predicted = row_at(point)->trace == content_.trace.get();
-    if (predicted && content_.simulation &&
-        contains(content_.simulation->critical_path, span - content_.trace->spans.data())) {
+    if (row->track == 0 && content_.simulation &&
+        contains(content_.simulation->critical_path, span - content_.simulation->trace.spans.data())) {
       lines << tr("On the critical path");
     }
     return tooltip_text(lines.front(), lines.mid(1));
   }
-  if (memory_.contains(point)) {
-    QStringList lines;
-    for (const std::vector<MemoryPoint>& points : content_.simulation->memory) {
-      lines << tr("Device %1: %2").arg(lines.size()).arg(bytes_text(bytes_at(points, now)));
-    }
-    return tooltip_text(tr("Memory at %1").arg(seconds_text(now)), lines);
-  }
-  const Row* row = row_at(point);
-  if (row == nullptr || !row->computes()) return {};
-  double start = 0, end = row->trace == content_.trace.get() ? content_.seconds : content_.measured_seconds;
+  if (!row->of->computes()) return {};
+  if (point.x() < plot_.left() || row->of->spans.empty())
+    return tooltip_text(row->of->name, {tr("Devices: %1").arg(devices_text(row->of->devices))});
+  double start = 0, end = content_.tracks[row->track].seconds;
   if (now > end) return {};
-  for (const Span& span : row->trace->spans) {
-    if (span.lane != row->lane) continue;
-    if (span.end <= now) start = std::max(start, span.end);
-    if (span.start >= now) end = std::min(end, span.start);
+  for (const Span* span : row->of->spans) {
+    if (span->end <= now) start = std::max(start, span->end);
+    if (span->start >= now) end = std::min(end, span->start);
   }
   return tooltip_text(tr("Bubble"), {tr("%1, from %2").arg(seconds_text(end - start), seconds_text(start))});
-}
-
-void TimelinePicture::paint(QPainter& painter, const QPalette& palette, const Marks& marks) const {
-  painter.save();
-  painter.setFont(small_);
-  paint_axis(painter, palette);
-  paint_rows(painter, palette);
-  paint_legend(painter, palette);
-  if (has_memory()) paint_memory(painter, palette);
-  painter.save();
-  painter.setClipRect(plot_, Qt::IntersectClip);
-  paint_spans(painter, palette, marks, *content_.trace, 0);
-  if (content_.measured) paint_spans(painter, palette, marks, *content_.measured, count_of(content_.trace->lanes));
-  if (content_.simulation && content_.critical_path) paint_critical_path(painter, palette);
-  painter.restore();
-  paint_marks(painter, palette, marks);
-  painter.restore();
-}
-
-void TimelinePicture::paint_axis(QPainter& painter, const QPalette& palette) const {
-  const double interval = round_interval((to_ - from_) * kTickSpacing / std::max(plot_.width(), kTickSpacing));
-  for (auto tick = static_cast<std::int64_t>(std::ceil(from_ / interval)); tick * interval <= to_; ++tick) {
-    const double x = std::round(x_of(tick * interval));
-    painter.setPen(grid_color(palette));
-    painter.drawLine(QLineF(x, plot_.top() - 3, x, plot_.bottom()));
-    // One unit for the whole axis, and digits enough to tell neighbours apart at any zoom.
-    const bool in_seconds = to_ >= 2;
-    const QString number = QLocale().toString(tick * interval * (in_seconds ? 1 : 1000), 'g', 9);
-    const QString text = tick == 0 ? number : number + (in_seconds ? " s" : " ms");
-    const double half = painter.fontMetrics().horizontalAdvance(text) / 2.0;
-    painter.setPen(muted_color(palette));
-    painter.drawText(QPointF(std::min(x - half, area_.right() - 2 * half - 2), plot_.top() - 6), text);
-  }
-}
-
-void TimelinePicture::paint_rows(QPainter& painter, const QPalette& palette) const {
-  for (const Row& row : rows_) {
-    QRectF step = row.rect.adjusted(0, 1, 0, -1);
-    const double end = row.trace == content_.trace.get() ? content_.seconds : content_.measured_seconds;
-    step.setRight(std::clamp(x_of(end), step.left(), step.right()));
-    if (row.computes()) paint_bubble(painter, palette, step);
-    painter.setFont(row.computes() ? font_ : small_);
-    painter.setPen(row.computes() ? text_color(palette) : muted_color(palette));
-    painter.drawText(QRectF(QPointF(area_.left(), row.rect.top()), row.rect.bottomLeft() - QPointF(10, 0)),
-                     Qt::AlignVCenter | Qt::AlignRight | Qt::TextDontClip, row.name);
-  }
-  painter.setFont(small_);
-  painter.setPen(muted_color(palette));
-  if (content_.simulation) {
-    painter.drawText(QRectF(area_.left(), plot_.bottom() + 4, plot_.left() - area_.left() - 10, line_),
-                     Qt::AlignRight | Qt::TextDontClip, content_.estimated ? tr("estimated") : tr("predicted"));
-  }
-  painter.setFont(scaled(font_, 0.9, QFont::Bold));
-  painter.setPen(text_color(palette));
-  for (const auto& [text, rect] : headings_) painter.drawText(rect, Qt::AlignVCenter, text);
-  painter.setFont(small_);
-}
-
-void TimelinePicture::paint_spans(QPainter& painter, const QPalette& palette, const Marks& marks, const Trace& trace,
-                                  int first_row) const {
-  const bool shared = has_shared_lane(trace);
-  std::vector<double> last_sliver(trace.lanes.size(), -1);
-  for (const Span& span : trace.spans) {
-    if (span.layer_stream > 0 || span.end < from_ || span.start > to_) continue;
-    const Row& row = rows_[first_row + span.lane];
-    const QRectF box = box_in(row, span);
-    if (box.width() < 2 && std::exchange(last_sliver[span.lane], std::floor(box.left())) == std::floor(box.left()))
-      continue;
-    const bool followed = marks.micro_batch >= 0 && span.micro_batch == marks.micro_batch;
-    const bool faded = marks.stage >= 0 && span.stage != marks.stage && !followed;
-    QColor fill = span_color(palette, span.action, span.stage < 0 ? muted_color(palette) : series_color(span.stage));
-    if (faded) fill = tint(palette, fill, 0.45F);
-    if (row.computes()) painter.fillRect(box, palette.base());
-    painter.fillRect(box.width() > 4 ? box.adjusted(0, 0, -1, 0) : box, fill);
-    if (!is_pass(span.action) || box.width() < 8) continue;
-    QStringList parts{pass_letter(span.action), QString::number(span.micro_batch)};
-    // Where stages share a lane, only the number in front tells them apart without colour.
-    if (shared) parts.prepend(QString::number(span.stage));
-    for (const QString& text : {parts.join(QString()), pass_letter(span.action)}) {
-      const double width = painter.fontMetrics().horizontalAdvance(text);
-      if (width + 2 > box.width()) continue;
-      painter.setPen(faded ? muted_color(palette) : ink_on(fill));
-      painter.drawText(box.center() + QPointF(-width / 2, painter.fontMetrics().capHeight() / 2.0 - 1), text);
-      break;
-    }
-  }
-}
-
-void TimelinePicture::paint_critical_path(QPainter& painter, const QPalette& palette) const {
-  std::optional<QPointF> before;
-  for (const int index : content_.simulation->critical_path) {
-    const QRectF box = box_of(content_.trace->spans[index]);
-    const QPointF start(box.left(), box.bottom() - 1);
-    painter.setPen(QPen(text_color(palette), 0));
-    if (before && before->y() != start.y()) painter.drawLine(QLineF(start.x(), before->y(), start.x(), start.y()));
-    painter.fillRect(QRectF(box.left(), box.bottom() - 3, box.width(), 3), text_color(palette));
-    before = start;
-  }
-}
-
-void TimelinePicture::paint_memory(QPainter& painter, const QPalette& palette) const {
-  const Simulation& simulation = *content_.simulation;
-  const double peak = std::ranges::max(simulation.peak_memory_bytes);
-  // A limit far above would flatten the curves.
-  const bool shows_limit = content_.memory_limit < 2 * peak;
-  const double top = std::max({peak, shows_limit ? content_.memory_limit : 0, 1.0});
-  const auto y_of = [&](double bytes) { return memory_.bottom() - (memory_.height() - 2) * bytes / top; };
-  const QRectF label(QPointF(area_.left(), memory_.center().y() - line_),
-                     QPointF(memory_.left() - 10, memory_.center().y() + line_));
-  painter.setPen(peak > content_.memory_limit ? error_color(palette) : muted_color(palette));
-  painter.drawText(label, Qt::AlignRight | Qt::AlignBottom | Qt::TextDontClip, bytes_text(peak));
-  painter.setPen(text_color(palette));
-  painter.drawText(label, Qt::AlignRight | Qt::AlignTop, tr("Memory"));
-  painter.setPen(grid_color(palette));
-  painter.drawLine(QLineF(memory_.bottomLeft(), memory_.bottomRight()));
-
-  std::vector<int> stage_on(simulation.memory.size(), -1);
-  for (const Span& span : simulation.trace.spans) {
-    int& stage = stage_on[simulation.trace.lanes[span.lane].device];
-    if (stage < 0 && is_pass(span.action)) stage = span.stage;
-  }
-  const double end = std::clamp(x_of(content_.seconds), memory_.left(), memory_.right());
-  for (int device = 0; device < count_of(stage_on); ++device) {
-    if (stage_on[device] < 0) continue;
-    QPolygonF curve{{memory_.left(), y_of(bytes_at(simulation.memory[device], from_))}};
-    for (const MemoryPoint& point : simulation.memory[device]) {
-      if (point.seconds <= from_ || point.seconds > to_) continue;
-      curve << QPointF(x_of(point.seconds), curve.back().y()) << QPointF(x_of(point.seconds), y_of(point.bytes));
-    }
-    curve << QPointF(end, curve.back().y());
-    QColor color = series_color(stage_on[device]);
-    painter.setPen(QPen(color, 0));
-    painter.drawPolyline(curve);
-    painter.drawPolyline(curve.translated(0, 1));
-    color.setAlphaF(0.25F / static_cast<float>(stage_on.size()));
-    for (int i = 0; i + 1 < curve.size(); i += 2)
-      painter.fillRect(QRectF(curve[i], QPointF(curve[i + 1].x(), memory_.bottom())), color);
-  }
-  if (!shows_limit) return;
-  const double y = y_of(content_.memory_limit);
-  painter.setPen(QPen(error_color(palette), 1, Qt::DashLine));
-  painter.drawLine(QLineF(memory_.left(), y, memory_.right(), y));
-  const QString limit = tr("limit %1").arg(bytes_text(content_.memory_limit));
-  const double width = painter.fontMetrics().horizontalAdvance(limit) + 8;
-  const QRectF tag(memory_.right() - width, std::min(y + 1, memory_.bottom() - line_), width, line_);
-  painter.fillRect(tag, palette.base());
-  painter.drawText(tag, Qt::AlignCenter | Qt::TextDontClip, limit);
-}
-
-void TimelinePicture::paint_legend(QPainter& painter, const QPalette& palette) const {
-  QRectF swatch(plot_.left(), plot_.bottom() + 4 + (line_ - 9) / 2, 14, 9);
-  const auto add = [&](const QString& text, const auto& paint_swatch) {
-    const double width = painter.fontMetrics().horizontalAdvance(text);
-    if (swatch.right() + 4 + width > area_.right()) return;
-    paint_swatch();
-    painter.setPen(muted_color(palette));
-    painter.drawText(QRectF(swatch.right() + 4, swatch.top(), width + 2, swatch.height()),
-                     Qt::AlignVCenter | Qt::TextDontClip, text);
-    swatch.translate(width + 30, 0);
-  };
-  for (const Action action :
-       {Action::forward, Action::backward, Action::input_grad, Action::weight_grad, Action::reduce, Action::step}) {
-    if (std::ranges::count(content_.trace->spans, action, &Span::action) == 0) continue;
-    add((pass_letter(action) + ' ' + action_name(action)).trimmed(),
-        [&] { painter.fillRect(swatch, span_color(palette, action, series_color(0))); });
-  }
-  add(tr("Bubble"), [&] { paint_bubble(painter, palette, swatch); });
-  if (content_.simulation && content_.critical_path) {
-    add(tr("Critical path"), [&] { painter.fillRect(swatch.adjusted(0, 3, 0, -3), text_color(palette)); });
-  }
-}
-
-void TimelinePicture::paint_marks(QPainter& painter, const QPalette& palette, const Marks& marks) const {
-  const QColor color = accent_color(palette);
-  const auto tag = [&](double x, const QString& text) {
-    QRectF box(0, area_.top(), painter.fontMetrics().horizontalAdvance(text) + 12, line_ + 3);
-    box.moveLeft(std::min(x - box.width() / 2, area_.right() - box.width()));
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(color);
-    painter.drawRoundedRect(box, 3, 3);
-    painter.setPen(ink_on(color));
-    painter.drawText(box, Qt::AlignCenter, text);
-  };
-  const auto line_at = [&](double seconds, double width) {
-    if (seconds < from_ || seconds > to_) return;
-    const QRectF line(x_of(seconds) - width / 2, plot_.top() - 3, width, plot_.height() + 3);
-    painter.fillRect(line.adjusted(-1, 0, 1, 0), palette.base());
-    painter.fillRect(line, color);
-  };
-  if (marks.ruler) {
-    const auto [start, end] = std::minmax(marks.ruler->first, marks.ruler->second);
-    const QRectF band = QRectF(QPointF(x_of(start), plot_.top()), QPointF(x_of(end), plot_.bottom())) & plot_;
-    painter.fillRect(band, QColor(color.red(), color.green(), color.blue(), 50));
-    line_at(start, 1);
-    line_at(end, 1);
-    if (!band.isEmpty()) {
-      tag(band.center().x(),
-          tr("%1 · %2 of the step").arg(seconds_text(end - start), percent_text((end - start) / content_.seconds)));
-    }
-  }
-  if (marks.cursor && *marks.cursor >= from_ && *marks.cursor <= to_) {
-    line_at(*marks.cursor, 2);
-    tag(x_of(*marks.cursor), seconds_text(*marks.cursor));
-  }
 }
 
 }  // namespace stagecraft::gui

@@ -1,0 +1,1 @@
+"""From a live model to a .pt2 file."""

@@ -1,0 +1,1 @@
+"""What the executable asks of Python for a Hugging Face model."""

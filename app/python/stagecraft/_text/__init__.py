@@ -1,0 +1,1 @@
+"""From files of text and tables to arrays of tokens."""

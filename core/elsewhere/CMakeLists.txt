@@ -1,0 +1,1 @@
+stagecraft_library(elsewhere PUBLIC stagecraft_planner stagecraft_run)

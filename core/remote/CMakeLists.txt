@@ -1,0 +1,1 @@
+stagecraft_library(remote PUBLIC stagecraft_run)

@@ -1,0 +1,3 @@
+add_executable(fit_constants EXCLUDE_FROM_ALL fit_constants.cpp kernel_rows.cpp least_squares.cpp step_rows.cpp)
+set_target_properties(fit_constants PROPERTIES UNITY_BUILD ON)
+target_link_libraries(fit_constants PRIVATE stagecraft_planner)
