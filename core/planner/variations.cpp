@@ -21,6 +21,8 @@ namespace {
 
 constexpr int kMostTriedStreams = 4;
 constexpr int kMostTriedOrders = 24;
+// The update of a smaller state takes a few milliseconds, so timing noise would decide whether it is sharded.
+constexpr double kLeastShardedBytes = 32 << 20;
 
 bool stages_take_turns(const std::string& schedule) { return takes_turns({.schedule = schedule}); }
 
@@ -44,7 +46,8 @@ Variations::Variations(const Profile& profile, const Brief& options, const Recip
       counts_(micro_batch_candidates(options, profile.fixed_samples)),
       count_is_open_(!options.micro_batches && profile.fixed_samples == 0 && options.schedule != kCsvSchedule),
       stages_are_open_(!fixed_stage_count(options)),
-      may_shard_(options.shard_optimizer != false && recipe.optimizer != Optimizer::muon),
+      may_shard_(options.shard_optimizer != false && recipe.optimizer != Optimizer::muon &&
+                 resident_bytes_ >= kLeastShardedBytes),
       blocks_(block_count(profile.dag)) {}
 
 std::vector<Plan> Variations::with_counts(const Plan& layout) const {

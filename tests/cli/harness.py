@@ -71,11 +71,19 @@ def checkpoints(run):
     return {int(it.stem.removeprefix("step-")): it for it in sorted(Path(run, "checkpoints").glob("*.safetensors"))}
 
 
+def load_checkpoint(file):
+    """With the tensors of its shards."""
+    state = load_file(file)
+    for shard in json.loads(state["stagecraft/progress"].numpy().tobytes()).get("shards", []):
+        state |= load_file(file.parent / shard)
+    return state
+
+
 def assert_same_run(got, wanted, **tolerance):
     """In weights, optimizer state and each step's figures; bit for bit, unless given a tolerance."""
 
     def outcome(run):
-        state = load_file([*checkpoints(run).values()][-1])
+        state = load_checkpoint([*checkpoints(run).values()][-1])
         keys = ("step", "epoch", "samples", "loss", "learning_rate")
         return {
             "weights": load_file(f"{run}/weights.safetensors"),

@@ -79,6 +79,7 @@ def test_resuming_under_another_plan_is_equal_to_rounding():
         json.dumps({"format": "stagecraft-plan", "version": 1, "model": "model.pt2", "stages": 3})
     )
     ways = [("--stages 2", 1, 2), ("--devices 1 --stages 1", 1, 1), ("other.json", 1, 3), ("--schedule gpipe", 2, 4)]
+    ways.append(("--shard-optimizer", 2, 4))
     for index, (plan, processes, stages) in enumerate(ways):
         ask(f"train {plan} --resume {cut_short(f'run{index}')}", processes)
         assert_same_run(f"run{index}", "whole", rtol=1e-4, atol=1e-5)

@@ -82,6 +82,20 @@ TEST(Search, ReplicatesAllButTheHeavyTail) {
   EXPECT_THAT(plan.stages, ElementsAre(StageSettings{.replicas = 3}, StageSettings{}));
 }
 
+TEST(Search, ShardsOnlyALargeOptimizerAmongTheCoresOfOneProcess) {
+  const auto sharding = [](std::int64_t bytes, PlanRequest asked) {
+    Profile profile = with_weights(chain(4, 0), {bytes});
+    profile.machine.cores = 2;
+    profile.machine.update_rate = static_cast<double>(bytes) / 10;
+    asked.devices = 2;
+    asked.stages = 1;
+    return make_plan(profile, asked, {.batch = 8}).plan.sharding;
+  };
+  EXPECT_EQ(sharding(16 << 20, {}), Sharding::optimizer);
+  EXPECT_EQ(sharding(1 << 20, {}), Sharding::none);
+  EXPECT_EQ(sharding(16 << 20, {.shard_optimizer = false}), Sharding::none);
+}
+
 TEST(Search, MovesCutsAndThenRecomputesToFit) {
   const Profile profile = chain(12, 0);
   const PlanRequest asked{.stages = 3, .micro_batches = 8, .schedule = "1f1b"};
