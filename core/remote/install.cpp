@@ -1,11 +1,10 @@
 #include "core/remote/install.h"
 
-#include <fstream>
 #include "core/base/child_process.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
 #include "core/base/places.h"
-#include "core/remote/server.h"
+#include "core/remote/transfers.h"
 
 namespace stagecraft {
 namespace {
@@ -38,30 +37,22 @@ std::string install_on(const Target& target, const std::filesystem::path& archiv
                        const Activity& activity) {
   constexpr double kLongWait = 600;
   const std::filesystem::path file = archive.empty() ? own_package(activity) : archive;
-  const auto each_piece = [&](const std::function<bool(std::string_view)>& use) {
-    std::string piece(kMostPayload, '\0');
-    std::ifstream stream(file, std::ios::binary);
-    if (!stream || !is_file(file)) reject("{}: cannot be read. Check the path.", file.string());
-    while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0 &&
-           use(std::string_view(piece).substr(0, stream.gcount()))) {
-    }
-  };
+  const Shipment package{{"package", file}};
   std::uint64_t hash = 0;
-  each_piece([&](std::string_view piece) {
-    hash = hash_text(piece, hash);
-    return true;
-  });
+  for_each_piece(package, [&](const std::string&, std::string_view piece) { hash = hash_text(piece, hash); });
   const std::string folder = fmt::format("{}/stagecraft-{:016x}", from_home(place), hash);
   RemoteShell shell(target, Prompts::allowed, fmt::format(R"(test -x "$0/bin/stagecraft" && exit; {})", kUnpack),
                     folder);
   std::optional<std::string> line = shell.talk().hear_line(kLongWait);
   while (line && !line->ends_with("stagecraft-ready")) line = shell.talk().hear_line(kLongWait);
-  double sent = 0;
-  const auto total = static_cast<double>(std::filesystem::file_size(file));
-  each_piece([&](std::string_view piece) {
-    if (line && activity) activity("Installing", (sent += static_cast<double>(piece.size())) / total);
-    return line && shell.talk().say(piece);
-  });
+  if (bool listens = line.has_value()) {
+    double sent = 0;
+    const auto total = static_cast<double>(std::filesystem::file_size(file));
+    for_each_piece(package, [&](const std::string&, std::string_view piece) {
+      listens = listens && shell.talk().say(piece);
+      if (listens && activity) activity("Installing", (sent += static_cast<double>(piece.size())) / total);
+    });
+  }
   if (shell.end(kLongWait) != 0)
     refuse("install-failed", "Stagecraft cannot be installed on {}: {}", target.name, shell.complaint());
   return folder + "/bin/stagecraft";

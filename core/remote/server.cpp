@@ -149,4 +149,8 @@ const Target& Server::settled() {
   return target_;
 }
 
+void Server::check_scheduler() {
+  if (settled().slurm && facts().at("has_slurm") != true) reject("{}: has no sbatch on its PATH.", name());
+}
+
 }  // namespace stagecraft

@@ -49,6 +49,8 @@ class Server {
   const Target& settled();
   /// The agent's `version`, its `host`, and whether it `has_slurm`.
   const Json& facts();
+  /// Throws InputError if a Slurm cluster has no sbatch.
+  void check_scheduler();
   const std::string& name() const { return target_.name; }
 
  private:

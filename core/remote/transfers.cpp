@@ -8,7 +8,10 @@
 namespace stagecraft {
 namespace {
 
-/// In pieces that fit a packet. An empty file has one too.
+struct FileChanged : std::exception {};
+
+}  // namespace
+
 void for_each_piece(const Shipment& shipment,
                     const std::function<void(const std::string& name, std::string_view)>& use) {
   std::string piece(kMostPayload, '\0');
@@ -20,15 +23,11 @@ void for_each_piece(const Shipment& shipment,
     do {
       stream->read(piece.data(), std::ssize(piece));
       if (!*stream && !stream->eof())
-        reject("{}: cannot be read. Check its permissions.", path != nullptr ? path->string() : name);
+        reject("{}: cannot be read. Check the path and its permissions.", path != nullptr ? path->string() : name);
       use(name, std::string_view(piece).substr(0, stream->gcount()));
     } while (*stream);
   }
 }
-
-struct FileChanged : std::exception {};
-
-}  // namespace
 
 void add_to_shipment(Shipment& shipment, const std::string& name, const std::filesystem::path& path) {
   constexpr int kDeepest = 32;

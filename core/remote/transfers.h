@@ -14,6 +14,10 @@ using Shipment = std::map<std::string, std::variant<std::filesystem::path, std::
 /// Adds a file under that name, or a folder's files below it, but for hidden ones.
 void add_to_shipment(Shipment& shipment, const std::string& name, const std::filesystem::path& path);
 
+/// In pieces that fit a packet. An empty file has one too.
+void for_each_piece(const Shipment& shipment,
+                    const std::function<void(const std::string& name, std::string_view)>& use);
+
 /// Returns the folder on the target that has this content. It is copied only if there is none.
 std::string upload(Server& server, const Shipment& shipment, const Activity& activity);
 /// A folder as deep as those, for the relative paths in a plan that is yet to be uploaded.

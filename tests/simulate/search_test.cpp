@@ -86,6 +86,7 @@ TEST(Search, ShardsOnlyALargeOptimizerAmongTheCoresOfOneProcess) {
   const auto sharding = [](std::int64_t bytes, PlanRequest asked) {
     Profile profile = with_weights(chain(4, 0), {bytes});
     profile.machine.cores = 2;
+    profile.machine.device_cores = 1;
     profile.machine.update_rate = static_cast<double>(bytes) / 10;
     asked.devices = 2;
     asked.stages = 1;

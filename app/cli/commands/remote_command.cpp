@@ -1,18 +1,15 @@
 #include "app/cli/commands/remote_command.h"
 
 #include <sstream>
+#include "app/cli/commands/job_export.h"
 #include "app/cli/commands/remote_control.h"
 #include "app/cli/options/request.h"
 #include "core/api/events.h"
 #include "core/api/output_file.h"
 #include "core/api/remote_inputs.h"
 #include "core/base/files.h"
-#include "core/base/indices.h"
 #include "core/base/text.h"
-#include "core/base/words.h"
-#include "core/estimate/machine_file.h"
 #include "core/plan/profile_file.h"
-#include "core/planner/candidates.h"
 #include "core/remote/job_script.h"
 #include "core/remote/transfers.h"
 #include "core/run/run_folder.h"
@@ -21,58 +18,6 @@ namespace stagecraft::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The command as typed, with `out` for its output and `rename` applied to each input. It has no option of the
-/// target's.
-std::vector<std::string> forwarded_words(
-    const Arguments& arguments, const std::string& out,
-    const std::function<std::string(const std::string& option, const std::string&)>& rename) {
-  const std::string &command = arguments.command, &run = arguments.training.run;
-  const bool resumes = arguments.gives("--resume");
-  std::vector<std::string> words{command};
-  for (const auto& [name, text] : arguments.typed) {
-    if (!contains(Words{"on", "sbatch", "copy-data", "detach", "export", "out", "resume", "json", "log-json"}, name))
-      words.push_back(fmt::format("--{}={}", name, rename(name, text)));
-  }
-  if (!out.empty()) words.push_back((resumes ? "--resume=" : "--out=") + out);
-  if (arguments.json) words.emplace_back("--json");
-  const std::string model = command != "train" && !run.empty() ? run
-                            : arguments.gives("--MODEL")       ? arguments.model
-                                                               : "";
-  if (const std::string named = model.empty() ? "" : rename("MODEL", model); !named.empty())
-    words.push_back(named.starts_with('-') ? "./" + named : named);
-  return words;
-}
-
-/// A resumed run keeps those that it had. Of two values for an option, sbatch takes the last.
-std::vector<std::string> own_sbatch_options(const Arguments& arguments) {
-  const bool resumes = arguments.gives("--resume") && is_remote_run(arguments.training.run);
-  std::vector<std::string> options =
-      resumes ? read_remote_run(arguments.training.run).sbatch_options : std::vector<std::string>();
-  std::ranges::copy(arguments.remote.sbatch_options, std::back_inserter(options));
-  return options;
-}
-
-Target with_given_options(Target target, const Arguments& arguments) {
-  std::ranges::copy(own_sbatch_options(arguments), std::back_inserter(target.sbatch_options));
-  check_target(target);
-  return target;
-}
-
-void check_script_file(const Arguments& arguments) {
-  const std::string& file = arguments.exports.front();
-  if (lower_case(fs::path(file).extension()) != ".sbatch")
-    reject("--export {}: `train` writes only a job's script. End its name in .sbatch.", file);
-  check_outputs({{file, OutputKind::job_script, "--export"}}, {arguments.model});
-}
-
-int write_script(const Arguments& arguments, const std::string& script, Console& console) {
-  const std::string& file = arguments.exports.front();
-  write_file(file, script);
-  console.result({{"script", file}},
-                 fmt::format("Check the #SBATCH lines, and submit it with: sbatch {}\n", shell_word(file)));
-  return 0;
-}
 
 class RemoteCommand {
  public:
@@ -157,11 +102,13 @@ class RemoteCommand {
 
   /// A folder whose job never began to train may be used again.
   RemoteRun ended_run(Mirror& mirror, bool resumes) {
-    const std::string folder = shell_word(mirror.folder().string()), target = read_remote_run(mirror.folder()).target;
+    const std::string folder = shell_word(mirror.folder().string());
+    RemoteRun run = read_remote_run(mirror.folder());
     const bool has_begun = has_entry(mirror.folder(), kStatusFile);
-    if (target != server_.name() && (resumes || read_remote_run(mirror.folder()).goes_on()))
-      reject("{}: is a run on {}, not on {}.", folder, target, server_.name());
-    RemoteRun run = target == server_.name() ? mirror.update() : read_remote_run(mirror.folder());
+    if (run.target == server_.name())
+      run = mirror.update();
+    else if (resumes || run.goes_on())
+      reject("{}: is a run on {}, not on {}.", folder, run.target, server_.name());
     if (run.goes_on())
       reject("{0}: already has the job {1}, which is {2}. Follow it with `stagecraft status {0} --follow`.", folder,
              run.number, name_of(run.state));
@@ -174,8 +121,7 @@ class RemoteCommand {
 
   /// Copies the inputs. The target's own program then checks the words, so that no mistake waits in a queue.
   std::vector<std::string> checked_words(const std::string& out) {
-    if (server_.settled().slurm && server_.facts().at("has_slurm") != true)
-      reject("{}: has no sbatch on its PATH.", server_.name());
+    server_.check_scheduler();
     RemoteInputs inputs(server_,
                         {arguments_.remote.copies_data, arguments_.gives("--data"),
                          arguments_.gives("--resume") ? arguments_.training.run : ""},
@@ -240,17 +186,6 @@ class RemoteCommand {
 int run_on_target(const Arguments& arguments, Console& console) {
   RemoteCommand command(arguments, console);
   return arguments.command == "train" ? command.train() : command.run_to_the_end();
-}
-
-int export_local_job(const Arguments& arguments, Console& console) {
-  check_script_file(arguments);
-  const PlanRequest options = resolve(arguments).file.options;
-  const int node_devices = options.machine.empty() ? 0 : load_machine(options.machine).node_devices;
-  Target here = cluster_here(options.backend == "cpu" ? 0 : device_count(options, 1), node_devices);
-  here.name = "this machine";
-  const auto words =
-      forwarded_words(arguments, arguments.output, [](const std::string&, const std::string& text) { return text; });
-  return write_script(arguments, job_script(with_given_options(here, arguments), words), console);
 }
 
 }  // namespace stagecraft::cli

@@ -7,7 +7,5 @@ namespace stagecraft::cli {
 
 /// A command with --on, or for a run that is on a target.
 int run_on_target(const Arguments& arguments, Console& console);
-/// `train --export` without a target.
-int export_local_job(const Arguments& arguments, Console& console);
 
 }  // namespace stagecraft::cli

@@ -67,7 +67,7 @@ Report test_report(const Target& given) {
   const Target& target = server.settled();
   OrderedJson facts = server.facts();
   facts.erase("bytes");
-  if (target.slurm && facts["has_slurm"] != true) reject("{}: has no sbatch on its PATH.", target.name);
+  server.check_scheduler();
   return {facts, fmt::format("{} answers as {}, with Stagecraft {}.\nprogram  {}\ndata     {}\nruns     {} ({} "
                              "free)\nTo check its devices: stagecraft doctor --on {}\n",
                              target.name, facts["host"].get<std::string>(), facts["version"].get<std::string>(),

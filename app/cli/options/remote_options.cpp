@@ -1,3 +1,4 @@
+#include "app/cli/commands/job_export.h"
 #include "app/cli/commands/remote_command.h"
 #include "app/cli/options/options.h"
 #include "core/base/indices.h"
