@@ -306,8 +306,12 @@ std::span<const std::byte> Engine::bring_state(int index, DType type, const std:
     if (holders.front() == taker) return own;
     return room = receive_sized(cluster, holders.front());
   }
-  std::vector<std::vector<std::byte>> packs;
-  for (const int holder : holders) packs.push_back(holder == taker ? own : receive_sized(cluster, holder));
+  std::vector<std::vector<std::byte>> received;
+  for (const int holder : holders) {
+    if (holder != taker) received.push_back(receive_sized(cluster, holder));
+  }
+  std::vector<std::span<const std::byte>> packs(received.begin(), received.end());
+  if (contains(holders, taker)) packs.emplace_back(own);
   pieces_->join(index, type, packs, room);
   return room;
 }

@@ -55,7 +55,7 @@ void StatePieces::pack(int index, Slot slot, DType type, std::vector<std::byte>&
   }
 }
 
-void StatePieces::join(int index, DType type, std::span<const std::vector<std::byte>> packs,
+void StatePieces::join(int index, DType type, std::span<const std::span<const std::byte>> packs,
                        std::vector<std::byte>& out) const {
   const ValueId id = executor_.model().graph.state[index].value;
   const TensorType whole_type{type, executor_.model().graph.values[id].type.shape};
@@ -66,8 +66,8 @@ void StatePieces::join(int index, DType type, std::span<const std::vector<std::b
     const at::Tensor place = division                                    ? own_runs(whole, *division)
                              : uses_channels_last(executor_.model(), id) ? whole.permute({0, 2, 3, 1})
                                                                          : whole;
-    const at::Tensor flat = at::empty({place.numel()}, whole.options());
-    for (const std::vector<std::byte>& pack : packs) {
+    const at::Tensor flat = place.is_contiguous() ? place.view(-1) : at::empty({place.numel()}, whole.options());
+    for (const std::span<const std::byte> pack : packs) {
       PieceHeader header;
       for (std::size_t at = 0; at < pack.size(); at += sizeof header + bytes_after(header, type)) {
         std::memcpy(&header, pack.data() + at, sizeof header);
@@ -76,7 +76,7 @@ void StatePieces::join(int index, DType type, std::span<const std::vector<std::b
         std::memcpy(target.data(), pack.data() + at + sizeof header, target.size());
       }
     }
-    place.copy_(flat.view(place.sizes()));
+    if (!place.is_contiguous()) place.copy_(flat.view(place.sizes()));
   }
 }
 

@@ -17,7 +17,8 @@ class StatePieces {
   /// Those of this process, each with a header.
   void pack(int index, Slot slot, DType type, std::vector<std::byte>& out) const;
   /// The whole tensor, row-major, from all processes' packs.
-  void join(int index, DType type, std::span<const std::vector<std::byte>> packs, std::vector<std::byte>& out) const;
+  void join(int index, DType type, std::span<const std::span<const std::byte>> packs,
+            std::vector<std::byte>& out) const;
 
  private:
   bool is_sharded(int index) const { return buckets_[index] != nullptr && buckets_[index]->sharding != Sharding::none; }
