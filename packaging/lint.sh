@@ -44,7 +44,11 @@ mapfile -t united < <(sed -n 's|^#include "\(.*\)"$|\1|p' "${folders[@]}" | xarg
   printf '%s\n' "${folders[@]}"
   files '*.cpp' | grep -vE "$cuda_only" | grep -vxFf <(printf '%s\n' "${united[@]}")
 } | tidy build/cpu
-# These two checks do not look into an included file.
+# These two checks do not look into an included file. Parsing a file alone is slow, so they skip one that plainly calls
+# or qualifies every name that it brings in.
 cmake --preset cpu -B build/lint -DSTAGECRAFT_APART=. --log-level=WARNING >/dev/null
-grep -lE '^ *(using [a-zA-Z_:]*::[a-zA-Z_0-9]*;|namespace [a-z_]* =)' "${united[@]}" |
-  tidy build/lint --checks='-*,misc-unused-using-decls,misc-unused-alias-decls'
+for file in "${united[@]}"; do
+  sed -nE 's/^ *(using [a-zA-Z_:]*::(\w+);|namespace (\w+) =).*/\2\3/p' "$file" | while read -r name; do
+    grep -qE "^[^/\"]*[^:.>[:alnum:]_/\"]$name(\(|<|::)" "$file" || echo "$file"
+  done
+done | uniq | tidy build/lint --checks='-*,misc-unused-using-decls,misc-unused-alias-decls'

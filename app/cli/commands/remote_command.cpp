@@ -9,6 +9,7 @@
 #include "core/api/remote_inputs.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/base/words.h"
 #include "core/plan/profile_file.h"
 #include "core/remote/job_script.h"
 #include "core/remote/transfers.h"
