@@ -37,6 +37,7 @@ std::string install_on(const Target& target, const std::filesystem::path& archiv
                        const Activity& activity) {
   constexpr double kLongWait = 600;
   const std::filesystem::path file = archive.empty() ? own_package(activity) : archive;
+  if (!is_file(file)) reject("{}: cannot be read. Check the path.", file.string());
   const Shipment package{{"package", file}};
   std::uint64_t hash = 0;
   for_each_piece(package, [&](const std::string&, std::string_view piece) { hash = hash_text(piece, hash); });

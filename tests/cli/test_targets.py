@@ -234,6 +234,8 @@ def test_install_unpacks_beside_what_is_there(host):
         installed = ask(f"targets install lab --from package.tar.gz --into {shlex.quote(ODD)}")["installed"]
     assert ask("targets list")["targets"][0]["program"] == installed
     Path("junk.tar.gz").write_text("no archive")
+    os.mkfifo("pipe.tar.gz")
+    assert "pipe.tar.gz" in refusal("targets install lab --from pipe.tar.gz")
     assert "cannot be installed" in refusal(f"targets install lab --from junk.tar.gz --into {shlex.quote(ODD)}")
     assert list((host.home / ODD).iterdir()) == [(host.home / installed).parents[1]]
     assert ask("doctor --on lab")["backend"] == "cpu"
